@@ -1,0 +1,1 @@
+"""Landmark computation on arrays."""

@@ -1,0 +1,1 @@
+"""Models that place landmarks on images."""

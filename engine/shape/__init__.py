@@ -1,0 +1,1 @@
+"""Geometry of landmark shapes: alignment, statistics, warps and the built-in head."""

@@ -1,0 +1,1 @@
+"""Load, compute and save: the work behind both the pages and the commands."""
