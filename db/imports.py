@@ -1,0 +1,68 @@
+"""Import batches. Images and revisions carry their batch's id, so that it can be undone."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import insert, select, update
+
+from shapewright.db.images import ImageFilter, list_images, remove_images
+from shapewright.db.objects import ObjectRecord, image_history, objects_in
+from shapewright.db.project import Project
+from shapewright.db.revisions import Edit, append_revision
+from shapewright.db.tables import imports, objects, revisions
+
+
+@dataclass(frozen=True)
+class ImportRecord:
+    id: int
+    created_at: float
+    source: str
+    summary: Mapping[str, Any]
+    undone_at: float | None
+
+
+def add_import(project: Project, source: str, summary: Mapping[str, Any]) -> int:
+    row = insert(imports).values(source=source, summary=summary).returning(imports.c.id)
+    with project.write() as connection:
+        return connection.execute(row).scalar_one()
+
+
+def list_imports(project: Project) -> list[ImportRecord]:
+    """The newest first."""
+    with project.read() as connection:
+        rows = connection.execute(select(imports).order_by(imports.c.id.desc()))
+        return [ImportRecord(**row._mapping) for row in rows]
+
+
+def undo_import(project: Project, import_id: int) -> None:
+    """Take back what the batch brought. Objects that were edited since stay, with their images."""
+    touched = select(objects.c.image_id).join(revisions).where(revisions.c.import_id == import_id)
+    with project.write() as connection:
+        for found in objects_in(project, connection.scalars(touched.distinct()).all()).values():
+            for record in found:
+                if record.head.import_id == import_id:
+                    append_revision(project, _step_back(project, record))
+        empty = list_images(project, ImageFilter(status="unlabelled", import_id=import_id))
+        remove_images(project, [image.id for image in empty])
+        connection.execute(
+            update(imports).where(imports.c.id == import_id).values(undone_at=time.time())
+        )
+
+
+def _step_back(project: Project, record: ObjectRecord) -> Edit:
+    head = record.head
+    earlier = (r for r in image_history(project, record.image_id) if r.object_id == record.id)
+    before = next((r for r in earlier if r.import_id != head.import_id), None)
+    state = "removed" if before is None else before.state
+    return Edit(
+        record.image_id,
+        (before or head).landmarks,
+        "restore",
+        "withdrawn" if state == "draft" else state,
+        object_key=record.key,
+        parent_key=head.key,
+        action="Undid an import",
+        import_id=before.import_id if before else None,
+    )

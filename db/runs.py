@@ -1,0 +1,72 @@
+"""Runs: a training or an experiment, with all that it takes to repeat it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row, insert, select
+
+from shapewright.db.project import Project
+from shapewright.db.tables import run_inputs, runs
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    created_at: float
+    kind: str
+    name: str
+    settings: Mapping[str, Any]
+    seed: int
+    result: Mapping[str, Any]
+    path: Path | None
+    """The part of the result that is too large for JSON."""
+
+
+def add_run(
+    project: Project,
+    kind: str,
+    *,
+    settings: Mapping[str, Any],
+    seed: int,
+    inputs: Sequence[tuple[int, int | None]],
+    result: Mapping[str, Any],
+    file: str | None = None,
+    name: str = "",
+) -> Run:
+    """`inputs` are the (image id, revision id) pairs read; `file` is from `project.keep_file`."""
+    values = {"settings": settings, "seed": seed, "result": result, "file": file, "name": name}
+    with project.write() as connection:
+        row = connection.execute(insert(runs).values(kind=kind, **values).returning(runs)).one()
+        read = [
+            {"run_id": row.id, "position": position, "image_id": image, "revision_id": revision}
+            for position, (image, revision) in enumerate(inputs)
+        ]
+        if read:
+            connection.execute(insert(run_inputs), read)
+    return _run(project, row)
+
+
+def get_run(project: Project, run_id: int) -> Run:
+    with project.read() as connection:
+        return _run(project, connection.execute(select(runs).where(runs.c.id == run_id)).one())
+
+
+def list_runs(project: Project, kind: str) -> list[Run]:
+    """The newest first."""
+    query = select(runs).where(runs.c.kind == kind, runs.c.removed_at.is_(None))
+    with project.read() as connection:
+        return [_run(project, row) for row in connection.execute(query.order_by(runs.c.id.desc()))]
+
+
+def inputs_of(project: Project, run_id: int) -> list[tuple[int, int | None]]:
+    """The (image id, revision id) pairs that the run read, in its order."""
+    query = select(run_inputs).where(run_inputs.c.run_id == run_id).order_by(run_inputs.c.position)
+    with project.read() as connection:
+        return [(row.image_id, row.revision_id) for row in connection.execute(query)]
+
+
+def _run(project: Project, row: Row[Any]) -> Run:
+    path = project.folder / row.file if row.file else None
+    return Run(row.id, row.created_at, row.kind, row.name, row.settings, row.seed, row.result, path)
