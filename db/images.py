@@ -92,7 +92,7 @@ def add_images(
     Another picture under a name that is taken is numbered: `a (2).jpg`.
     """
     digests = [PurePosixPath(image.file).stem for image in new]
-    known = select(images.c["digest", "id"]).where(among(images.c.digest, digests))
+    known = select(images.c.digest, images.c.id).where(among(images.c.digest, digests))
     with project.write() as connection:
         ids = {row.digest: row.id for row in connection.execute(known)}
         restore_images(project, list(ids.values()))

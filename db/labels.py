@@ -47,7 +47,7 @@ def count_labels(project: Project) -> int:
 
 def _read(project: Project, *conditions: ColumnElement[bool]) -> list[Label]:
     query = (
-        select(images, revisions.c["object_id", "points", "details"], revisions.c.id.label("rev"))
+        select(images, *revisions.c["object_id", "points", "details"], revisions.c.id.label("rev"))
         .select_from(images.join(objects).join(revisions, revisions.c.object_id == objects.c.id))
         .where(*conditions)
         .order_by(images.c.sort_key, images.c.id, objects.c.id)

@@ -26,7 +26,7 @@ def objects_in(
 ) -> dict[int, list[ObjectRecord]]:
     """Each image's objects, the oldest first. With `removed`, those that were removed too."""
     query = (
-        select(revisions, objects.c.key.label("object_key"), objects.c["image_id", "accepted_id"])
+        select(revisions, objects.c.key.label("object_key"), *objects.c["image_id", "accepted_id"])
         .join(objects, objects.c.head_id == revisions.c.id)
         .where(among(objects.c.image_id, image_ids))
         .order_by(objects.c.id)
