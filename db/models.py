@@ -1,5 +1,6 @@
 """The project's trained models. The current one suggests landmarks in the editor."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, insert, select, update
 
 from shapewright.db.project import Project
-from shapewright.db.tables import models
+from shapewright.db.tables import models, runs
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,44 @@ def current_model(project: Project) -> ModelRecord | None:
 def make_current(project: Project, model_id: int) -> None:
     with project.write() as connection:
         connection.execute(update(models).values(current=models.c.id == model_id))
+
+
+def remove_model(project: Project, model_id: int) -> None:
+    """Take a model off the list. If it was the current one, the newest takes over."""
+    row = update(models).where(models.c.id == model_id)
+    with project.write() as connection:
+        connection.execute(row.values(removed_at=time.time(), current=False))
+        if current_model(project) is None and (others := list_models(project)):
+            make_current(project, others[0].id)
+
+
+def restore_model(project: Project, model_id: int) -> None:
+    with project.write() as connection:
+        connection.execute(update(models).where(models.c.id == model_id).values(removed_at=None))
+        if current_model(project) is None:
+            make_current(project, model_id)
+
+
+def prune_model(project: Project, record: ModelRecord) -> None:
+    """Remove a model with its files. Its row stays, for the learning curve."""
+    remove_model(project, record.id)
+    files = select(models.c.file, runs.c.file).select_from(models.outerjoin(runs))
+    needed = models.c.removed_at.is_(None) | ~models.c.automatic
+    with project.read() as connection:
+        own = set(connection.execute(files.where(models.c.id == record.id)).one())
+        # The same labels and seed give the same bytes, and so the same file.
+        shared = {file for row in connection.execute(files.where(needed)) for file in row}
+    for file in filter(None, own - shared):
+        (project.folder / file).unlink(missing_ok=True)
+
+
+def learning_curve(project: Project) -> dict[int, float]:
+    """The latest held-out error at each number of training objects, pruned models included."""
+    query = select(models.c.summary).where(models.c.removed_at.is_(None) | models.c.automatic)
+    with project.read() as connection:
+        summaries = connection.scalars(query.order_by(models.c.id)).all()
+    errors = {s["n_samples"]: s["held_out_error"] for s in summaries if s.get("held_out_error")}
+    return dict(sorted(errors.items()))
 
 
 def _read(project: Project, *conditions: ColumnElement[bool]) -> list[ModelRecord]:

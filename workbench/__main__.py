@@ -1,0 +1,3 @@
+from shapewright.workbench.cli import main
+
+main()

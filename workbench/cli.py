@@ -1,0 +1,57 @@
+"""The command line. Each command imports its libraries when it runs, so `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapewright.workbench.commands import landmarks, models
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command("import")(landmarks.import_)
+app.command()(landmarks.export)
+app.command()(landmarks.convert)
+app.command()(models.train)
+app.command()(models.fit)
+app.command()(models.evaluate)
+
+
+@app.callback(invoke_without_command=True)
+def open_workbench(
+    context: typer.Context,
+    project: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The project to open or create. Default: the last one opened."
+        ),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: 8501, or else any free port.")
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Print the address instead of opening it.")
+    ] = False,
+) -> None:
+    """Annotate landmarks, train models and fit them. With no command, opens the workbench."""
+    if context.invoked_subcommand is not None:
+        if project is not None or port is not None:
+            context.fail("--project and --port open the workbench. A command's options follow it.")
+        return
+    from shapewright.workbench.server import serve
+    from shapewright.workbench.tasks import projects
+
+    if project is not None:
+        projects.set_default(projects.open_project(project, create=True))
+    serve(port, open_browser=not no_browser)
+
+
+def main() -> None:
+    try:
+        app(prog_name="shapewright")
+    except Exception as error:
+        from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
+
+        if not isinstance(error, EXPECTED_FAILURES):
+            raise
+        sys.exit(f"Error: {explain(error)}")

@@ -1,0 +1,1 @@
+"""The commands. They import tasks inside their bodies, which keeps `--help` quick."""

@@ -1,0 +1,1 @@
+"""Pictures and plots in one style. They take records and arrays, and import no Streamlit."""

@@ -1,0 +1,1 @@
+"""The pages. Each exposes `show()`, and only lays out widgets around tasks and figures."""
