@@ -1,0 +1,112 @@
+"""Hair and glasses, as lines in the head's own axes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from shapewright.engine.records import Array
+from shapewright.engine.shape.head.anatomy import (
+    CRANIUM_CENTER,
+    CRANIUM_POWER,
+    CRANIUM_RADII,
+    ramp,
+)
+from shapewright.sample_data.portrait import Glasses, Hair
+
+_STEPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Locks:
+    """Bundles of hairs on the mean head. Each is drawn as several strands side by side."""
+
+    paths: Array
+    """`(k, n, 3)`."""
+    normals: Array
+    """`(k, n, 3)`: away from the scalp."""
+    colors: Array
+    """`(k, n, 3)`."""
+
+
+def scalp(points: Array, hair: Hair) -> Array:
+    """From 0 to 1: how thickly hair grows at `(n, 3)` points of the mean head."""
+    around = np.degrees(np.arctan2(np.abs(points[:, 0]), CRANIUM_CENTER[2] - points[:, 2]))
+    top = -hair.hairline
+    edge = np.interp(
+        around, [0, 32, 48, 62, 74, 83, 90, 108, 130], [top, top + 2, -52, -26, 8, 12, -12, -6, 60]
+    )
+    return ramp(points[:, 1], edge + 5, edge - 7)
+
+
+def grow(hair: Hair, rng: Generator) -> Locks:
+    """Comb locks from their roots: over the skull, away from the face, then straight down."""
+    long = hair.length > 100
+    roots, _ = _on_skull(CRANIUM_CENTER + rng.normal(0, 60, (1700 if long else 3600, 3)), 0.0)
+    roots = roots[(scalp(roots, hair) > rng.uniform(0.4, 0.9, len(roots))) & (roots[:, 1] < 50)]
+    count, steps = len(roots), _STEPS if long else _STEPS // 2
+    on_top = ramp(roots[:, 1], 0, -75)
+    length = hair.length * rng.uniform(0.7, 1.1, count) * (1 if long else 0.25 + 0.75 * on_top)
+    layer = rng.random(count) * (0.4 + 0.6 * on_top)
+    side = np.where(roots[:, 0] > hair.parting, 1.0, -1.0)
+    stray = rng.normal(0, 0.1 + 0.5 * hair.curl**2, (count, 3))
+    point, paths, normals = roots, [], []
+    for step in range(steps + 1):
+        rise = 1 - np.exp(-step * length / steps / (14 if long else 0.3 * hair.length))
+        point, normal = _on_skull(point, 1 + hair.volume * layer * rise)
+        paths.append(point)
+        normals.append(normal)
+        flow = _combed(point, side, hair) + stray * (point[:, 1:2] < 0)
+        flow -= normal * (flow * normal).sum(1, keepdims=True)
+        point = point + flow * (length / steps / np.linalg.norm(flow, axis=1))[:, None]
+    shade = (0.72 + 0.45 * layer + rng.normal(0, 0.09, count))[:, None]
+    shade = shade * np.linspace(0.85, 1.08, steps + 1)
+    path = _curled(np.stack(paths, axis=1), hair, rng)
+    return Locks(path, np.stack(normals, axis=1), shade[..., None] * hair.color)
+
+
+def _combed(points: Array, side: Array, hair: Hair) -> Array:
+    """The direction in which the hair lies."""
+    _, y, z = points.T
+    near_face = ramp(z, 72, 40)
+    sweep = hair.sweep if hair.length < 100 else 0.3 + 0.45 * hair.sweep
+    back = near_face * (sweep + 1.8 * ramp(y, -68, -25))
+    down = 0.25 + 0.75 * ramp(y, -85, -40) - near_face * max(sweep, 0) * ramp(y, -40, -65)
+    return np.stack([side * ramp(y, -10, -70), down, back], axis=-1)
+
+
+def _on_skull(points: Array, lift: Array | float) -> tuple[Array, Array]:
+    """Move points onto the cranium, or onto a column below it, and `lift` them off it."""
+    offset = points - CRANIUM_CENTER
+    hanging = np.maximum(offset[:, 1], 0)
+    offset[:, 1] -= hanging
+    scaled = np.abs(offset / CRANIUM_RADII)
+    offset /= ((scaled**CRANIUM_POWER).sum(1) ** (1 / CRANIUM_POWER))[:, None]
+    normal = offset / np.linalg.norm(offset, axis=1, keepdims=True)
+    offset += normal * np.reshape(lift, (-1, 1))
+    offset[:, 1] += hanging
+    return CRANIUM_CENTER + offset, normal
+
+
+def _curled(paths: Array, hair: Hair, rng: Generator) -> Array:
+    along = np.linspace(0, 1, paths.shape[1])[:, None]
+    waves = np.sin(paths[..., 1:2] / 13 + paths[:, :1] / 22) * 7 * hair.curl * along
+    coils = rng.normal(0, 3.5 * hair.curl**3, paths.shape) * np.sqrt(along)
+    # Long hair falls in toward the neck.
+    inward = -0.14 * paths * [1, 0, 0] * ramp(paths[..., 1:2], 30, 130)
+    return paths + (waves + coils) * min(hair.length / 60, 1) + inward
+
+
+def frames(glasses: Glasses, marks: Array) -> Array:
+    """`(k, 2, 3)` segments: two rims, a bridge and two arms, around `(68, 3)` resting landmarks."""
+    turn = np.linspace(0, 2 * np.pi, 33)
+    power = glasses.squareness
+    radius = (np.abs(np.cos(turn)) ** power + np.abs(np.sin(turn)) ** power) ** (-1 / power)
+    x, y = (np.stack([np.cos(turn), np.sin(turn)]) * radius) * np.array(glasses.lens)[:, None]
+    x = x * (1 - 0.004 * y) + glasses.lens[0] + 8
+    rim = np.stack([x, y + 3, min(marks[27, 2], -8) - 6 + 0.003 * x**2], axis=-1)
+    ear = marks[16] + np.array([3, -13, 12])
+    arm = np.stack([rim[30], [ear[0] - 3, rim[30, 1], rim[30, 2] + 5], ear])
+    bridge = np.stack([rim[18], rim[18] * [0, 1, 1] - [0, 2, 1]])
+    half = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in (rim, arm, bridge)])
+    return np.concatenate([half, half * [-1, 1, 1]])
