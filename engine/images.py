@@ -10,7 +10,7 @@ import PIL.Image
 from PIL import ExifTags, ImageOps
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.records import Array, Image
+from shapewright.engine.records import Array, Image, Points
 
 MAX_PIXELS = 170_000_000
 _FORMATS = {
@@ -60,6 +60,28 @@ def is_stored_upright(path: str | Path) -> bool:
     """Whether a program that ignores EXIF orientation sees this image as we do."""
     with _opened(Path(path), str(path)) as picture:
         return _orientation(picture) not in range(2, 9)
+
+
+def is_plain(path: str | Path, suffix: str) -> bool:
+    """Whether the file is upright, opaque, 8-bit gray or color, and of the kind `suffix` names."""
+    with _opened(Path(path), str(path)) as picture:
+        kind = "JPEG" if picture.format == "MPO" else picture.format
+        simple = picture.mode in ("L", "RGB", "P") and not picture.has_transparency_data
+        upright = _orientation(picture) not in range(2, 9)
+        return simple and upright and kind == _FORMATS.get(suffix.lower())
+
+
+def stored_to_upright(points: Points, path: str | Path) -> Points | None:
+    """Move points placed on an image stored a quarter turn off; None for any other image."""
+    width, height = image_size(path)
+    with _opened(Path(path), str(path)) as picture:
+        orientation = _orientation(picture)
+    if orientation not in _QUARTER_TURNS:
+        return None
+    y, x = points.T
+    x = width - 1 - x if orientation in (6, 7) else x
+    y = height - 1 - y if orientation in (7, 8) else y
+    return np.stack([x, y], axis=1)
 
 
 def encode_image(image: Image, suffix: str) -> bytes:

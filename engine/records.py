@@ -124,6 +124,8 @@ class Sample:
     session: str | None = None
     split: str | None = None
     """`train`, `test` or None."""
+    frame: str = "pixels"
+    """Without its image a sample keeps its file's coordinates: `fractions`, `y up`, `centered`."""
 
 
 @dataclass(frozen=True)

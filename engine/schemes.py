@@ -2,7 +2,21 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from shapewright.engine.records import Array, Points, Scheme
+from shapewright.engine.shape.procrustes import (
+    align,
+    centroid_size,
+    generalized_procrustes,
+    to_complex,
+    to_points,
+)
+
+# Shares of the shape's size; see `_asymmetry` and `propose_mirror`.
+_FACE_ASYMMETRY = 0.6
+_MIRROR_ERROR = 0.04
+_MAX_MIRRORED_POINTS = 2000
 
 
 def _numbered(part: str, count: int) -> list[str]:
@@ -127,9 +141,28 @@ IMM_58 = _face(
 BUILT_IN_SCHEMES = (IBUG_68, MUCT_76, IMM_58)
 
 
+def mean_shape(shapes: Array | Sequence[Points]) -> Points:
+    """The Procrustes mean of those `(m, n, 2)` shapes that have any extent; NaN if none has."""
+    shapes = np.asarray(shapes, dtype=float)
+    usable = shapes[np.isfinite(shapes).all(axis=2).sum(axis=1) >= 2]
+    usable = usable[centroid_size(usable) > 1e-9]
+    if not len(usable):
+        return np.full(shapes.shape[1:], np.nan)
+    with np.errstate(all="ignore"):
+        return generalized_procrustes(usable)[0]
+
+
 def recognize_scheme(shapes: Array | Sequence[Points]) -> Scheme | None:
-    """The built-in scheme that `(m, n, 2)` shapes follow, if any."""
-    return next((s for s in BUILT_IN_SCHEMES if s.n_points == len(shapes[0])), None)
+    """The built-in scheme that `(m, n, 2)` shapes follow, by their count and their symmetry."""
+    for scheme in BUILT_IN_SCHEMES:
+        if len(shapes) and scheme.n_points == len(shapes[0]):
+            return scheme if _asymmetry(mean_shape(shapes), scheme) < _FACE_ASYMMETRY else None
+    return None
+
+
+def _asymmetry(shape: Points, scheme: Scheme) -> float:
+    mirrored = shape[list(scheme.mirror or ())] * (-1, 1)
+    return float(np.sqrt(np.nansum((align(mirrored, shape) - shape) ** 2)))
 
 
 def propose_mirror(mean_shape: Points) -> tuple[int, ...] | None:

@@ -1,0 +1,151 @@
+"""Who is in each image, in which session, and whether it is for training or testing."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.formats.base import BadInput, InputFile, without_image_suffix
+from shapewright.engine.formats.matching import NameIndex, Reference
+from shapewright.engine.formats.tables import Table, cell_at, find_column, has_header, read_table
+
+SPLITS = {
+    **dict.fromkeys(("train", "training", "trainset"), "train"),
+    **dict.fromkeys(("test", "testing", "testset", "val", "valid", "validation"), "test"),
+}
+_COLUMN_KEYS = {
+    "image": (
+        *("image", "imagename", "imagefile", "imagefilename", "imagepath", "filename", "file"),
+        *("filepath", "path", "img", "photo", "picture", "images", "imageid", "name"),
+    ),
+    "person": ("person", "personid", "subject", "subjectid", "identity"),
+    "session": ("session", "sessionid"),
+    "split": ("split",),
+}
+_FIELDS = ("person", "session", "split")
+
+
+@dataclass(frozen=True)
+class Labels:
+    person: str | None = None
+    session: str | None = None
+    split: str | None = None
+
+
+def label_columns(header: list[str]) -> dict[str, int | None]:
+    return {field: find_column(header, keys) for field, keys in _COLUMN_KEYS.items()}
+
+
+def _is_header(row: list[str]) -> bool:
+    image, *fields = label_columns(row).values()
+    return image is not None and any(column is not None for column in fields)
+
+
+def is_labels_table(file: InputFile) -> bool:
+    return has_header(file, _is_header)
+
+
+def read_labels(path: str | Path) -> dict[str, Labels]:
+    """A CSV's labels, by the image's name as written there. Other columns are ignored."""
+    try:
+        return parse_labels(InputFile(Path(path)))
+    except BadInput as error:
+        raise ShapewrightError(f"{path} {error}") from None
+
+
+def parse_labels(file: InputFile) -> dict[str, Labels]:
+    table = read_table(file, _is_header)
+    if table is None:
+        raise BadInput(
+            "has no columns titled image and person. "
+            "Save it as CSV with those titles, and session or split if you have them."
+        )
+    return _by_image(table)
+
+
+def _by_image(table: Table) -> dict[str, Labels]:
+    columns = label_columns(table.header).values()
+    found: dict[str, Labels] = {}
+    for line, row in table.rows:
+        image, person, session, split = (cell_at(row, column) for column in columns)
+        if not image or not (person or session or split):
+            continue
+        if split and split.casefold() not in SPLITS:
+            raise BadInput(f"has the split “{split}” in line {line}. Use train or test.")
+        labels = Labels(person or None, session or None, SPLITS.get(split.casefold()))
+        if found.setdefault(image, labels) != labels:
+            raise BadInput(f"labels {image} a second time, differently, in line {line}. Keep one.")
+    return found
+
+
+def match_labels(names: Iterable[str], table: Mapping[str, Labels]) -> dict[str, Labels]:
+    """The labels of those images that the table clearly names, by path, file name or stem."""
+    matches = NameIndex(names).match_all([Reference(written) for written in table])
+    return {
+        match.names[0]: labels
+        for match, labels in zip(matches, table.values(), strict=True)
+        if len(match.names) == 1
+    }
+
+
+def labels_from_folders(names: Iterable[str]) -> dict[str, Labels]:
+    """Read `person/image` or `person/session/image`, with `train` or `test` at any level."""
+    folders = {name: PurePosixPath(name).parts[:-1] for name in names}
+    own = {
+        name: [part for part in parts if part.casefold() not in SPLITS]
+        for name, parts in folders.items()
+    }
+    # Folders that hold everything, such as `photos/`, tell nobody apart.
+    nested = [parts for parts in own.values() if parts]
+    while nested and all(len(parts) > 1 and parts[0] == nested[0][0] for parts in nested):
+        for parts in nested:
+            del parts[0]
+    found = {}
+    for name, parts in folders.items():
+        split = next(filter(None, (SPLITS.get(part.casefold()) for part in parts)), None)
+        if parts:
+            found[name] = Labels(
+                next(iter(own[name]), None), "/".join(own[name][1:]) or None, split
+            )
+    return found
+
+
+def labels_from_pattern(names: Iterable[str], pattern: str) -> dict[str, Labels]:
+    """The labels of the images whose names fit a pattern such as `{person}-{session}*`.
+
+    `*` stands for any text, `?` for one character, and `{person:3}` for exactly three. A field
+    just before `*` or another field takes one run of digits or of letters.
+    """
+    expression = _compile(pattern.strip().replace("\\", "/"))
+    found = {}
+    for name in names:
+        tail = "/".join(name.split("/")[-1 - pattern.replace("\\", "/").count("/") :])
+        if match := expression.fullmatch(without_image_suffix(tail)) or expression.fullmatch(tail):
+            fields = match.groupdict()
+            split = SPLITS.get(fields.get("split", "").casefold())
+            found[name] = Labels(fields.get("person"), fields.get("session"), split)
+    return found
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    tokens = re.findall(r"\{[^{}]*\}|\*+|.", pattern)
+    fields = [token[1:-1].partition(":")[0].lower() for token in tokens if token[1:].endswith("}")]
+    if not fields or len(set(fields).intersection(_FIELDS)) < len(fields):
+        raise ShapewrightError(
+            f"The pattern “{pattern}” must use {{person}}, {{session}} or {{split}}, each at most "
+            "once. For 07-2m.jpg, write {person}-{session}*."
+        )
+    if sum(token[0] == "*" for token in tokens) > 4:
+        raise ShapewrightError(f"The pattern “{pattern}” has more than four *. Use fewer.")
+    pieces = map(_piece, tokens, [*tokens[1:], "end"])
+    return re.compile("".join(pieces), re.IGNORECASE)
+
+
+def _piece(token: str, following: str) -> str:
+    if not token[1:].endswith("}"):
+        return {"*": "[^/]*", "?": "[^/]"}.get(token[0], re.escape(token))
+    field, _, width = token[1:-1].lower().partition(":")
+    if width.isdecimal() and len(width) < 4:
+        return f"(?P<{field}>[^/]{{{int(width)}}})"
+    return rf"(?P<{field}>\d+|[^\W\d_]+)" if following[0] in "*{" else f"(?P<{field}>[^/]+?)"

@@ -1,0 +1,233 @@
+"""Plain CSV: wide (a row an object, as MUCT has it) or long (a row a point)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shapewright.engine.formats import base, labels
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Record, Written
+from shapewright.engine.formats.frames import CENTERED
+from shapewright.engine.formats.tables import (
+    Table,
+    cell_at,
+    column_key,
+    find_column,
+    has_header,
+    read_table,
+    write_table,
+)
+from shapewright.engine.records import Points, Sample
+
+_UNIT = r"(?:\s*[(\[](?:px|pixels?)[)\]])?"
+_AXIS_TITLES = [
+    re.compile(pattern + _UNIT, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        r"(?P<point>.+)[_. -](?P<axis>[xyz])",
+        r"(?P<axis>[xyz])[_. -]?(?P<point>\d+)",
+        r"(?P<axis>[xyz])[_. -](?P<point>(?!m(?:in|ax)$).+?)",
+        r"(?P<point>.*\d|.*(?-i:[a-z](?=[XYZ])))(?P<axis>[xyz])",
+    )
+]
+_POINT_KEYS = (
+    *("point", "landmark", "keypoint", "bodypart", "part", "lm", "pointname", "landmarkname"),
+    *("pointid", "landmarkid", "pointindex", "landmarkindex", "pointnumber", "landmarknumber"),
+)
+_SPECIMEN_KEYS = ("specimen", "specimenid", "id", "individual")
+_OBJECT_KEYS = ("object", "objectid", "instance", "face", "replicate")
+_BOX_KEYS = ("left", "top", "width", "height")
+_Rows = list[tuple[int, list[str]]]
+
+
+def recognize(file: InputFile) -> bool:
+    return has_header(file, _is_header)
+
+
+def _is_header(row: list[str]) -> bool:
+    return None not in (_axis_column(row, "x"), _axis_column(row, "y")) or bool(_pairs(row))
+
+
+def _axis_column(header: list[str], axis: str) -> int | None:
+    return find_column(header, [axis + ending for ending in ("", "px", "coord", "coordinate")])
+
+
+def _pairs(header: list[str]) -> dict[str, dict[str, list[int]]]:
+    """The columns of each axis, for every point that has an x and a y."""
+    points: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    keys = set(map(column_key, header))
+    for column, title in enumerate(header):
+        match = len(title) < 300 and next(
+            filter(None, (pattern.fullmatch(title) for pattern in _AXIS_TITLES)), None
+        )
+        # `bbox_x` beside `bbox_width` is a box's corner.
+        if match and not keys & {column_key(match["point"]) + end for end in ("w", "width")}:
+            points[match["point"]][match["axis"].lower()].append(column)
+    return {name: axes for name, axes in points.items() if "x" in axes and "y" in axes}
+
+
+def read(file: InputFile) -> Read:
+    table = read_table(file, _is_header)
+    if table is None:
+        raise BadInput(
+            "has no columns of coordinates. "
+            "Title them image, x1, y1, x2, y2 and so on, or image, point, x, y."
+        )
+    long = None not in (_axis_column(table.header, "x"), _axis_column(table.header, "y"))
+    return _read_long(table) if long and len(_pairs(table.header)) < 2 else _read_wide(table)
+
+
+def _read_wide(table: Table) -> Read:
+    pairs = _pairs(table.header)
+    if any("z" in axes for axes in pairs.values()):
+        raise BadInput(base.THREE_D)
+    if repeated := [name for name, axes in pairs.items() if len(axes["x"] + axes["y"]) > 2]:
+        raise BadInput(f"has the columns of point “{repeated[0]}” twice. Remove or rename one.")
+    names = _in_order(list(pairs))
+    scheme = base.scheme_of(tuple(names))
+    columns = [pairs[name][axis][0] for name in names for axis in "xy"]
+    fields = _field_columns(table.header)
+    if fields["image"] is None and fields["specimen"] is None and min(columns) > 0:
+        fields["specimen"] = 0
+
+    def parse(row: list[str]) -> Sample:
+        if len(row) <= max(columns) or any(row[len(table.header) :]):
+            raise BadInput(
+                f"has {len(row)} cells under {len(table.header)} column titles. "
+                "Give it one for each, empty for an absent point."
+            )
+        points = base.as_points(np.reshape(table.numbers(row[c] for c in columns), (-1, 2)))
+        return Sample(None, points, scheme, **_fields(table, row, fields))
+
+    found = [
+        base.attempt(_place(line, cell_at(row, fields["image"])), parse, row)
+        for line, row in table.rows
+    ]
+    is_muct = find_column(table.header, ["tag"]) is not None and names[0] == "00"
+    yield from _as_muct(found) if is_muct else found
+
+
+def _as_muct(found: list[Any]) -> Read:
+    """0,0 is an absent point, and the files without `-opencv` count from the image's center."""
+    shapes = [item.sample.points for item in found if isinstance(item, Record)]
+    centered = bool(shapes) and np.mean(np.array(shapes) < 0) > 0.2
+    for item in found:
+        if isinstance(item, Record):
+            item.sample.points[(item.sample.points == 0).all(axis=1)] = np.nan
+            if centered:
+                item = Record(item.place, replace(item.sample, frame=CENTERED))
+        yield item
+
+
+def _read_long(table: Table) -> Read:
+    header = table.header
+    if _axis_column(header, "z") is not None:
+        raise BadInput(base.THREE_D)
+    fields = _field_columns(header)
+    point = find_column(header, _POINT_KEYS)
+    if point is None:
+        point = find_column(header, ("name", "label", "index"))
+        fields["image"] = None if fields["image"] == point else fields["image"]
+    axes = _axis_column(header, "x"), _axis_column(header, "y")
+    objects = _objects(table, fields, point)
+    names = _in_order([cell_at(row, point) for rows in objects for _, row in rows])
+    indices = {name: index for index, name in enumerate(names)}
+
+    def parse(rows: _Rows) -> Sample:
+        points = base.as_points([table.numbers(cell_at(row, c) for c in axes) for _, row in rows])
+        scheme = base.scheme_of(len(points) if point is None else tuple(names))
+        if point is not None:
+            points = _by_name(points, [cell_at(row, point) for _, row in rows], indices)
+        return Sample(None, points, scheme, **_fields(table, rows[0][1], fields))
+
+    for rows in objects:
+        yield base.attempt(_place(rows[0][0], cell_at(rows[0][1], fields["image"])), parse, rows)
+
+
+def _objects(table: Table, fields: dict[str, int | None], point: int | None) -> list[_Rows]:
+    """The rows of each object. An image named only on an object's first row holds for the rest."""
+    rows = [(line, row) for line, row in table.rows if sum(map(bool, row)) > 1 or len(row) > 2]
+    if len({cell_at(row, fields["specimen"]) for _, row in rows}) == len(rows) > 1:
+        fields["specimen"] = None  # An ID that differs in every row counts rows.
+    columns = fields["image"], fields["specimen"], find_column(table.header, _OBJECT_KEYS)
+    groups: dict[tuple[str, ...], _Rows] = defaultdict(list)
+    key: tuple[str, ...] = ()
+    for line, row in rows:
+        own = tuple(cell_at(row, column) for column in columns)
+        key = own if any(own) else key
+        if point is None or cell_at(row, point):
+            groups[key].append((line, row))
+        elif cell_at(row, _axis_column(table.header, "x")):
+            raise BadInput(f"names no point in line {line}. Fill it in, or remove the row.")
+    return list(groups.values())
+
+
+def _by_name(points: Points, names: list[str], indices: dict[str, int]) -> Points:
+    if len(set(names)) < len(names):
+        raise BadInput(
+            "has a point twice. If the image holds several objects, number them in a column "
+            "titled object."
+        )
+    placed = np.full((len(indices), 2), np.nan)
+    placed[[indices[name] for name in names]] = points
+    return placed
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """Each name once: numbers by their value, others as they first appear."""
+    names = list(dict.fromkeys(names))
+    return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
+
+
+def _place(line: int, image: str) -> str:
+    return f"line {line}" + (f" ({image})" if image else "")
+
+
+def _field_columns(header: list[str]) -> dict[str, int | None]:
+    return {
+        **labels.label_columns(header),
+        "specimen": find_column(header, _SPECIMEN_KEYS),
+        **{key: find_column(header, [key]) for key in ("scale", "hidden", *_BOX_KEYS)},
+    }
+
+
+def _fields(table: Table, row: list[str], columns: dict[str, int | None]) -> dict[str, Any]:
+    cells = {key: cell_at(row, column) for key, column in columns.items()}
+    return {
+        "name": cells["image"],
+        "specimen": cells["specimen"] or None,
+        "scale": base.as_scale(table.numbers([cells["scale"]])[0]),
+        "box": base.as_box(table.numbers(cells[key] for key in _BOX_KEYS)),
+        "hidden": tuple(int(digits) - 1 for digits in re.findall(r"#(\d+)", cells["hidden"])),
+        "person": cells["person"] or None,
+        "session": cells["session"] or None,
+        "split": labels.SPLITS.get(cells["split"].casefold()),
+    }
+
+
+def write(samples: Sequence[Sample]) -> Written:
+    rows = [_cells(sample) for sample in samples]
+    used = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+    coordinates = [f"{name}_{axis}" for name in samples[0].scheme.point_names for axis in "xy"]
+    body = (
+        [*(row[key] for key in used), *sample.points.ravel().tolist()]
+        for row, sample in zip(rows, samples, strict=True)
+    )
+    yield "", write_table([*used, *coordinates], body)
+
+
+def _cells(sample: Sample) -> dict[str, object]:
+    return {
+        "image": sample.name,
+        **{
+            key: getattr(sample, key) for key in ("specimen", "person", "session", "split", "scale")
+        },
+        **dict(zip(_BOX_KEYS, sample.box or (None,) * 4, strict=True)),
+        "hidden": " ".join(f"#{index + 1}" for index in sample.hidden) or None,
+    }
+
+
+_HOLDS = ("absent", "hidden", "names", "box", "scale", "specimen", "person", "session", "split")
+FORMAT = Format("CSV table", ".csv", True, recognize, read, write, _HOLDS)

@@ -1,0 +1,32 @@
+"""Every landmark format, and how a file's own is recognized."""
+
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.formats import asf, plain_csv, pts, tem, tps
+from shapewright.engine.formats.base import Format, InputFile
+
+FORMATS: dict[str, Format] = {
+    "pts": pts.FORMAT,
+    "asf": asf.FORMAT,
+    "tps": tps.FORMAT,
+    "tem": tem.FORMAT,
+    "csv": plain_csv.FORMAT,
+}
+
+_OWN_SUFFIXES = (".pts", ".ljson", ".asf", ".tps", ".tem")
+ANNOTATION_SUFFIXES = (*_OWN_SUFFIXES, ".xml", ".json", ".csv", ".tsv", ".txt")
+"""The files that are looked into when a folder is read."""
+
+
+def format_named(name: str) -> Format:
+    format = FORMATS.get(name.lower().lstrip("."))
+    if format is None:
+        raise ShapewrightError(f"There is no format “{name}”. Use one of {', '.join(FORMATS)}.")
+    return format
+
+
+def recognize_format(file: InputFile) -> str | None:
+    """The key of a file's format, by a suffix that only one format has, or else by its content."""
+    suffix = file.path.suffix.lower()
+    if suffix in _OWN_SUFFIXES:
+        return suffix[1:]
+    return next((key for key, format in FORMATS.items() if format.recognize(file)), None)
