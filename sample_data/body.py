@@ -9,17 +9,17 @@ from shapewright.engine.records import Array
 from shapewright.engine.shape.head import Pose
 from shapewright.engine.shape.head.anatomy import bump, ramp
 from shapewright.sample_data.portrait import Identity
-from shapewright.sample_data.sheet import Sheet, clouds, curve
+from shapewright.sample_data.sheet import Sheet, clouds, curve, muted_hue
 
 # Height y; half width; z of the middle; half depth.
 _TORSO = np.array(
     [
-        [30, 52, 88, 52],
-        [80, 50, 84, 52],
-        [115, 49, 88, 53],
-        [138, 56, 95, 56],
-        [158, 96, 102, 66],
-        [180, 165, 106, 80],
+        [30, 54, 88, 52],
+        [80, 53, 80, 52],
+        [112, 52, 82, 54],
+        [134, 60, 91, 57],
+        [152, 98, 102, 66],
+        [176, 165, 106, 80],
         [225, 205, 104, 98],
         [330, 220, 100, 112],
         [600, 220, 100, 112],
@@ -46,7 +46,7 @@ class Part:
 
 def ears(marks: Array, person: Identity, pose: Pose) -> list[Part]:
     """Both ears, behind the first and last of the `(68, 3)` landmarks."""
-    size, flare = np.random.default_rng(person.seed).uniform([0.9, 0.3], [1.08, 0.6])
+    size, flare = np.random.default_rng(person.seed).uniform([0.86, 0.3], [1.04, 0.55])
     turn, ring = np.meshgrid(np.linspace(0, 2 * np.pi, 25), np.linspace(0, 1, 14))
     out = np.interp(ring, [0, 0.85, 0.93, 1], [0, 1, 1, 0.75])
     down = 30 * size * out * np.sin(turn)
@@ -54,7 +54,7 @@ def ears(marks: Array, person: Identity, pose: Pose) -> list[Part]:
     rim = np.interp(ring, [0, 0.3, 0.5, 0.64, 0.76, 0.85, 0.93, 1], [-4, -3, 1, -1, 2.5, 2, -1, -8])
     lobe = ramp(down, 12, 22)
     lift = rim + lobe * (ring < 0.85) * (1.5 - rim)
-    local = np.stack([1.5 + flare * back + lift - 0.07 * down, down + 16, 0.85 * back + 5], -1)
+    local = np.stack([flare * back + lift - 0.1 * down, down + 16, 0.85 * back + 5], -1)
     hollow = 0.75 * bump(back, down, (8, 3), (8, 10))
     hollow += 0.4 * np.exp(-(((ring - 0.62) / 0.08) ** 2)) * (1 - lobe)
     tint = [0.98, 0.92, 0.91] - hollow.reshape(-1, 1) * [0.42, 0.5, 0.5]
@@ -62,37 +62,42 @@ def ears(marks: Array, person: Identity, pose: Pose) -> list[Part]:
     for side, root in ((-1, marks[0]), (1, marks[16])):
         vertices = (root + local.reshape(-1, 3) * [side, 1, 1]) @ pose.rotation.T
         places = np.tile([0.0, -80.0], (len(vertices), 1))
-        triangles = _quads(*ring.shape)[:, ::side]
+        triangles = _quads(*ring.shape)[:, ::-side]
         parts.append(Part(vertices, triangles, places, tint, np.full(len(vertices), 0.3)))
     return parts
 
 
 def torso(marks: Array, person: Identity, pose: Pose) -> Part:
-    """The neck, which turns with the head, and the shoulders, which follow it only a little."""
+    """The neck and the shoulders, sized to the jaw of the `(68, 3)` landmarks."""
     y, width, middle, depth = (part[:, None] for part in curve(_TORSO).T)
     angle = np.linspace(-np.pi, np.pi, 61)
     angle -= 0.45 * np.sin(angle)
     breadth = (0.88 + 0.2 * person.build) * (marks[12, 0] - marks[4, 0]) / 114
     x, z = breadth * width * np.sin(angle), middle - depth * np.cos(angle)
     upright = np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
-    with_head = upright @ pose.rotation.T
-    lean = Pose(0.35 * pose.yaw, 0.15 * pose.pitch, 0.4 * pose.roll).rotation
-    with_body = (upright - _NECK_PIVOT) @ lean.T + pose.rotation @ _NECK_PIVOT
-    vertices = with_head + ramp(upright[:, 1:2], 50, 140) * (with_body - with_head)
+    vertices = hang(upright, pose)
     under_jaw = ramp(upright[:, 1] + 0.011 * upright[:, 0] ** 2, marks[8, 1] + 35, marks[8, 1] - 8)
     tint = 0.98 - np.outer(under_jaw, [0.14, 0.17, 0.18])
     places = upright[:, :2] / [breadth, 1]
     return Part(vertices, _quads(*x.shape), places, tint, np.zeros(len(vertices)))
 
 
+def hang(points: Array, pose: Pose) -> Array:
+    """Turn `(..., 3)` points with the head above the neck, and with the shoulders below it."""
+    with_head = points @ pose.rotation.T
+    lean = Pose(0.35 * pose.yaw, 0.15 * pose.pitch, 0.4 * pose.roll).rotation
+    with_body = (points - _NECK_PIVOT) @ lean.T + pose.rotation @ _NECK_PIVOT
+    return with_head + ramp(points[..., 1:2], 40, 150) * (with_body - with_head)
+
+
 def paint_shirt(person: Identity, density: float, rng: Generator) -> Sheet:
     width, height = (SHIRT_EXTENT * density).astype(int).tolist()
     sheet = Sheet(np.full((height, width, 3), person.skin, np.float32), SHIRT_CORNER, density)
-    color = np.clip(rng.uniform(0.15, 0.85) + rng.normal(0, 0.11, 3), 0.06, 0.95)
-    wide, deep, round_ = rng.uniform([58, 165, 0.55], [76, 200, 0.85])
-    low = 138 + round_ * (deep - 138)
+    color = np.clip(rng.uniform(0.18, 0.85) + muted_hue(rng, 0.12), 0.06, 0.95)
+    wide, deep, round_ = rng.uniform([62, 160, 0.55], [78, 192, 0.85])
+    low = 132 + round_ * (deep - 132)
     neckline = curve(
-        [[-wide, 136], [-0.62 * wide, low], [0, deep], [0.62 * wide, low], [wide, 136]]
+        [[-wide, 132], [-0.62 * wide, low], [0, deep], [0.62 * wide, low], [wide, 132]]
     )
     cloth = np.concatenate([neckline, [[140, 120], [140, 260], [-140, 260], [-140, 120]]])
     sheet.shade(neckline, 3, 0.7, 0.6, blur=3)

@@ -20,9 +20,9 @@ from shapewright.sample_data.portrait import (
 )
 
 # Each palette runs from dark to light, and is sampled anywhere between its entries.
-_SKIN = [(92, 60, 47), (128, 85, 63), (168, 119, 89), (201, 155, 122), (224, 180, 153),
-         (238, 201, 183)]  # fmt: skip
-_HAIR = [(24, 21, 22), (38, 29, 26), (66, 46, 35), (108, 74, 48), (158, 120, 78), (206, 174, 122)]
+_SKIN = [(96, 66, 55), (134, 94, 74), (173, 128, 101), (204, 160, 132), (223, 180, 157),
+         (235, 198, 182)]  # fmt: skip
+_HAIR = [(32, 28, 29), (48, 37, 33), (76, 54, 41), (108, 74, 48), (158, 120, 78), (206, 174, 122)]
 _IRIS = [(44, 28, 22), (70, 44, 28), (104, 72, 40), (100, 108, 70), (92, 118, 134), (112, 138, 166)]
 _FRAMES = [(20, 20, 24), (36, 30, 30), (92, 52, 34), (130, 120, 110), (190, 170, 130)]
 _GINGER, _GRAY = np.array([0.6, 0.32, 0.17]), np.array([0.72, 0.71, 0.7])
@@ -51,7 +51,7 @@ def random_portrait(
         expression=random_expression(rng, wildness, pose),
         pose=pose,
         light=random_light(rng, wildness),
-        framing=Framing(0.68 + rng.uniform(-0.12, 0.04) * wildness, (float(x), float(y))),
+        framing=Framing(0.7 + rng.uniform(-0.12, 0.04) * wildness, (float(x), float(y))),
         scene=int(rng.integers(2**31)),
     )
 
@@ -61,7 +61,7 @@ def random_identity(rng: Generator) -> Identity:
     names = build_head().shape_names
     lean = np.array([_BROAD.get(name, 0.0) for name in names]) * (1 if broad else -1)
     shape = np.clip(0.9 * rng.normal(size=len(names)) + lean, -2.3, 2.3)
-    skin = _between(_SKIN, tone**0.8) * (1 + rng.normal(0, [0.008, 0.012, 0.025]))
+    skin = _between(_SKIN, tone**0.9) * (1 + rng.normal(0, [0.008, 0.01, 0.018]))
     makeup = 0.0 if broad or rng.random() < 0.35 else rng.random()
     lips = skin * [0.9, 0.72, 0.77] * rng.uniform(0.9, 1.05) + [0.02, 0, 0.015]
     lips += makeup**2 * 0.6 * (np.array([0.66, 0.2, 0.26]) * (0.6 + 0.4 * tone) - lips)
@@ -94,7 +94,7 @@ def random_expression(
     actions |= {
         "brow raise" if brows > 0 else "brow lower": min(abs(brows), 1.0),
         "squint": 0.35 * actions.get("smile", 0) + 0.5 * wildness * rng.random() ** 3,
-        "blink": rng.normal(0, 0.13) * wildness,
+        "blink": rng.normal(0, 0.13) * wildness**2,
         "one-sided smile": rng.normal(0, 0.2) * wildness,
         "one-sided brow": rng.normal(0, 0.2) * wildness,
     }
@@ -141,14 +141,14 @@ def _random_mouth(rng: Generator, wildness: float) -> dict[str, float]:
             "lower lip drop": strength * rng.uniform(0.5, 0.9),
             "jaw drop": 0.22 * strength * rng.random(),
         }
-    return {"smile": rng.uniform(0.25 - 0.35 * wildness, 0.6) * rng.uniform(0.4, 1)}
+    return {"smile": rng.uniform(0.3 - 0.4 * wildness, 0.75 - 0.25 * wildness)}
 
 
 def _random_hair(rng: Generator, fair: float, age: float, broad: bool) -> Hair:
-    color = _between(_HAIR, fair * rng.random())
+    color = _between(_HAIR, fair * rng.random() ** 0.8)
     if rng.random() < 0.1 * fair:
         color = _GINGER * rng.uniform(0.7, 1.1)
-    color = color + (_GRAY - color) * np.clip(3 * (age - 0.65), 0, 1)
+    color = color + (_GRAY - color) * np.clip(4 * (age - 0.74), 0, 1)
     curl = rng.uniform(0.7, 1) if rng.random() > fair + 0.35 else 0.6 * rng.random() ** 2
     if rng.random() < (0.92 if broad else 0.2):
         length = 0.0 if broad and rng.random() < 0.1 else rng.uniform(20, 75)
@@ -157,7 +157,7 @@ def _random_hair(rng: Generator, fair: float, age: float, broad: bool) -> Hair:
     return Hair(
         color=_color(color),
         length=length,
-        volume=min(rng.uniform(7, 14) + 16 * curl**2, 0.35 * length),
+        volume=min(rng.uniform(8, 15) + 16 * curl**2, 0.35 * length),
         curl=curl,
         parting=rng.uniform(-35, 35),
         sweep=rng.uniform(-1, 1),

@@ -72,14 +72,14 @@ def _lashes(sheet: Sheet, upper: Array, lower: Array, side: int, person: Identit
 
 def paint_brows(sheet: Sheet, marks: Array, person: Identity, rng: Generator) -> None:
     """Labelers put the points along a brow's upper half, and at its two ends."""
-    color = np.minimum(0.72 * np.array(person.hair.color), 0.6 * np.array(person.skin))
-    profile = person.brow_thickness * np.array([0.85, 1, 0.92, 0.72, 0.25])
+    color = np.minimum(0.7 * np.array(person.hair.color), 0.42 * np.array(person.skin))
+    profile = person.brow_thickness * np.array([0.95, 1.1, 1, 0.78, 0.3])
     for side, indices in _BROWS:
         spine = marks[indices] + np.outer(profile, DOWN) * 0.28
         spine[0, 0] += side * 0.25 * profile[0]
         line, width = curve(spine), curve(profile)
-        sheet.stroke(line[1:], 0.85 * width[1:], color, 0.62 * person.brow_density, blur=1.9)
-        along, across = rng.random(150) * 0.96, rng.triangular(-0.6, 0, 0.6, 150)
+        sheet.stroke(line[1:], 0.9 * width[1:], color, 0.6 * person.brow_density, blur=2.6)
+        along, across = rng.random(150) * 0.96, rng.triangular(-0.7, 0, 0.7, 150)
         x, y, breadth = (
             np.interp(along, np.linspace(0, 1, len(line)), part) for part in (*line.T, width)
         )
@@ -88,7 +88,7 @@ def paint_brows(sheet: Sheet, marks: Array, person: Identity, rng: Generator) ->
         half = 2.1 * np.stack([side * np.cos(angle), -np.sin(angle)], axis=-1)
         middle = np.stack([x, y + across * breadth], axis=-1)
         hairs = np.stack([middle - half, middle + half], axis=1)
-        sheet.stroke(hairs, [0.3, 0.0], color, 0.25 + 0.45 * person.brow_density)
+        sheet.stroke(hairs, [0.25, 0.0], color, 0.2 + 0.45 * person.brow_density)
 
 
 def paint_nose(sheet: Sheet, marks: Array) -> None:

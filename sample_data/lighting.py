@@ -32,8 +32,9 @@ def sunlit(vertices: Array, normals: Array, triangles: Array, lines: Array, ligh
     shift = np.float32(_MAP_SIDE / 2) - np.array([0, 40, 50], np.float32) @ axes
     depth = np.full((_MAP_SIDE, _MAP_SIDE), raster.FAR, np.float32)
     raster.rasterize(depth, np.empty(depth.shape, np.int32), vertices @ axes + shift, triangles)
-    unused = np.empty((*depth.shape, 4), np.float32)
-    raster.draw_strands(unused, depth, lines @ axes + shift, np.zeros_like(lines), 1.0)
+    unused = np.zeros((*depth.shape, 4), np.float32)
+    opaque = np.ones((*lines.shape[:2], 4), np.float32)
+    raster.draw_strands(unused, depth, lines @ axes + shift, opaque, 1.5)
     x, y, z = ((vertices + 2 * normals) @ axes + shift).T
     spread = (1.5 + 7 * light.softness) * _MAP_SCALE
     taps = (spread * _DISC[..., None]).astype(np.float32)
@@ -45,17 +46,29 @@ def sunlit(vertices: Array, normals: Array, triangles: Array, lines: Array, ligh
 
 def diffuse(normals: Array, lit: Array | float, light: Light) -> Array:
     """`(..., 3)`: what multiplies an sRGB color on surfaces that face this way."""
-    wrap = 0.1 + 0.35 * light.softness
+    wrap = 0.03 + 0.22 * light.softness
     facing = np.maximum((wrap - normals @ lamp_axes(light)[:, 2]) / (1 + wrap), 0) * lit
-    around = 0.62 - 0.2 * normals[..., 1] - 0.36 * normals[..., 2]
-    lamp = 1.12 * (1 - light.ambient) * facing
+    around = 0.52 - 0.24 * normals[..., 1] - 0.5 * normals[..., 2].clip(max=0.2)
+    lamp = 1.18 * (1 - light.ambient) * facing
     scatter = _SCATTER + (1 - _SCATTER) * facing[..., None]
     linear = lamp[..., None] + (light.ambient * around)[..., None] * scatter
     return (linear * (light.exposure * np.array(light.color, np.float32))) ** (1 / _GAMMA)
 
 
 def highlight(normals: Array, lit: Array | float, light: Light) -> Array:
-    halfway = -lamp_axes(light)[:, 2] - np.array([0, 0, 1], np.float32)
-    facing = np.maximum(normals @ (halfway / np.linalg.norm(halfway)), 0.2)
-    sheen = 0.4 * facing**8 + 0.6 * facing ** (44 - 20 * light.softness)
-    return 0.3 * (1 - light.ambient) * light.exposure * sheen * lit
+    facing = np.maximum(normals @ _halfway(light), 0.2)
+    sheen = 0.4 * facing**8 + 0.6 * facing ** (50 - 24 * light.softness)
+    return 0.38 * (1 - light.ambient) * light.exposure * sheen * lit
+
+
+def hair_shine(paths: Array, normals: Array, light: Light) -> Array:
+    """`(k, n)`: a fiber shines where it lies across the light (Kajiya and Kay)."""
+    along = np.gradient(paths, axis=1)
+    squared_cosine = (along @ _halfway(light)) ** 2 / np.einsum("knd,knd->kn", along, along)
+    facing = np.clip(0.3 - normals @ lamp_axes(light)[:, 2], 0, 1)
+    return 0.5 * (1 - light.ambient) * light.exposure * facing * np.exp(-14 * squared_cosine)
+
+
+def _halfway(light: Light) -> Array:
+    between = -lamp_axes(light)[:, 2] - np.array([0, 0, 1], np.float32)
+    return between / np.linalg.norm(between)

@@ -74,26 +74,41 @@ def shade(
 
 @njit(nogil=True, cache=True, fastmath=True)
 def draw_strands(canvas: Array, depth: Array, strands: Array, colors: Array, width: float) -> None:
-    """Draw `(k, n, 3)` lines with a color at each of their points, behind what is nearer."""
-    rows, columns = depth.shape
+    """Blend `(k, n, 3)` lines, with RGBA at each point, over what lies behind them.
+
+    Only opaque lines enter the depth buffer: give the others from far to near.
+    """
     for k in range(strands.shape[0]):
         for i in range(strands.shape[1] - 1):
-            x0, y0, z0 = strands[k, i, 0], strands[k, i, 1], strands[k, i, 2]
-            dx, dy = strands[k, i + 1, 0] - x0, strands[k, i + 1, 1] - y0
-            dz = strands[k, i + 1, 2] - z0
-            steps = int(max(abs(dx), abs(dy))) + 1
-            for step in range(steps):
-                t = step / steps
-                left, top = x0 + t * dx - width / 2, y0 + t * dy - width / 2
-                z = z0 + t * dz
-                for y in range(max(int(top + 1), 0), min(int(top + width + 1), rows)):
-                    for x in range(max(int(left + 1), 0), min(int(left + width + 1), columns)):
-                        if z < depth[y, x]:
-                            depth[y, x], canvas[y, x, 3] = z, 1
-                            for c in range(3):
-                                canvas[y, x, c] = (1 - t) * colors[k, i, c] + t * colors[
-                                    k, i + 1, c
-                                ]
+            dx, dy = (
+                strands[k, i + 1, 0] - strands[k, i, 0],
+                strands[k, i + 1, 1] - strands[k, i, 1],
+            )
+            # Step along the longer axis, and cover a span of the other.
+            steep = int(abs(dy) > abs(dx))
+            start, run, rise = strands[k, i, steep], dy if steep else dx, dx if steep else dy
+            if abs(run) < 1e-6:
+                continue
+            inverse = 1 / run
+            half = 0.5 * width * np.sqrt(1 + (rise * inverse) ** 2)
+            first = max(int(min(start, start + run) + 1), 0)
+            for along in range(
+                first, min(int(max(start, start + run) + 1), depth.shape[1 - steep])
+            ):
+                t = (along - start) * inverse
+                middle = strands[k, i, 1 - steep] + t * rise
+                z = (1 - t) * strands[k, i, 2] + t * strands[k, i + 1, 2]
+                alpha = (1 - t) * colors[k, i, 3] + t * colors[k, i + 1, 3]
+                last = min(int(middle + half + 1), depth.shape[steep])
+                for across in range(max(int(middle - half + 1), 0), last):
+                    y, x = (along, across) if steep else (across, along)
+                    if z < depth[y, x]:
+                        for c in range(3):
+                            color = (1 - t) * colors[k, i, c] + t * colors[k, i + 1, c]
+                            canvas[y, x, c] += alpha * (color - canvas[y, x, c])
+                        canvas[y, x, 3] += alpha * (1 - canvas[y, x, 3])
+                        if alpha > 0.99:
+                            depth[y, x] = z
 
 
 @njit(nogil=True, cache=True, fastmath=True)

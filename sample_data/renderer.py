@@ -53,7 +53,7 @@ def render(portrait: Portrait, size: tuple[int, int] = (256, 256)) -> Rendering:
     person, pose = portrait.identity, portrait.pose
     on_face = [_head_part(head, vertices, portrait), *body.ears(marks, person, pose)]
     mesh, texture = _joined(on_face, face, body.torso(marks, person, pose), shirt)
-    lines = [*_hair(head, resting, portrait), *_glasses(marks, portrait)]
+    lines = [*_glasses(marks, portrait), *_hair(head, resting, portrait)]
 
     figure = _draw(mesh, texture, lines, portrait, camera, size)
     cover = figure[..., 3:]
@@ -105,7 +105,7 @@ def _placed(part: Part, sheet: Sheet, top: int) -> Array:
 
 
 def _hair(head: Head, resting: Array, portrait: Portrait) -> list[_Lines]:
-    person, light = portrait.identity, portrait.light
+    person, light, pose = portrait.identity, portrait.light, portrait.pose
     if person.hair.length == 0:
         return []
     rng = np.random.default_rng(person.seed)
@@ -113,17 +113,19 @@ def _hair(head: Head, resting: Array, portrait: Portrait) -> list[_Lines]:
     # The hair grew on the mean head: stretch it as this person's cranium is stretched.
     cranium = np.flatnonzero(head.mean[:, 1] < -25)[::16]
     source = np.column_stack([head.mean[cranium], np.ones(len(cranium))])
-    rotation = portrait.pose.rotation.T
-    stretch = np.linalg.lstsq(source, resting[cranium])[0] @ rotation
-    paths = (locks.paths @ stretch[:3] + stretch[3]).astype(np.float32)
-    normals = (locks.normals @ rotation).astype(np.float32)
-    # The inner side of hanging hair lies in the head's shadow.
+    stretch = np.linalg.lstsq(source, resting[cranium])[0]
+    paths = body.hang(locks.paths @ stretch[:3] + stretch[3], pose)
+    normals = (locks.normals @ pose.rotation.T).astype(np.float32)
     colors = locks.colors * lighting.diffuse(normals, 1.0, light)
-    shine = lighting.highlight(normals, 1.0, light) * rng.random((len(paths), 1)) ** 2
-    colors = (colors + shine[..., None] * (0.7 + colors)).astype(np.float32)
-    spread = rng.normal(0, 1.3, (_STRANDS_A_LOCK, len(paths), 1, 3)).astype(np.float32)
-    tones = rng.uniform(0.85, 1.15, (_STRANDS_A_LOCK, len(paths), 1, 1)).astype(np.float32)
-    return [_Lines(np.concatenate(paths + spread), np.concatenate(colors * tones), 0.9)]
+    shine = lighting.hair_shine(paths, normals, light) * rng.random((len(paths), 1)) ** 2
+    colors += shine[..., None] * (0.45 + locks.colors)
+    opacity = np.interp(np.linspace(0, 1, paths.shape[1]), [0, 0.15, 0.7, 1], [0.3, 0.8, 0.7, 0.1])
+    rgba = np.dstack([colors, np.broadcast_to(opacity, shine.shape)]).astype(np.float32)
+
+    copies = np.argsort(-paths[..., 2].mean(axis=1)).repeat(_STRANDS_A_LOCK)
+    spread = 1.5 * rng.standard_normal((len(paths), _STRANDS_A_LOCK, 1, 3), np.float32)
+    strands = paths.astype(np.float32)[copies] + spread[copies[::_STRANDS_A_LOCK]].reshape(-1, 1, 3)
+    return [_Lines(strands, rgba[copies], 0.7)]
 
 
 def _glasses(marks: Array, portrait: Portrait) -> list[_Lines]:
@@ -131,7 +133,7 @@ def _glasses(marks: Array, portrait: Portrait) -> list[_Lines]:
     if glasses is None:
         return []
     paths = (hair.frames(glasses, marks) @ portrait.pose.rotation.T).astype(np.float32)
-    colors = np.full(paths.shape, glasses.color, np.float32)
+    colors = np.full((*paths.shape[:2], 4), (*glasses.color, 1), np.float32)
     return [_Lines(paths, colors, glasses.thickness)]
 
 
@@ -146,7 +148,7 @@ def _draw(
     """The lit figure as RGBA, its colors multiplied by its coverage."""
     light = portrait.light
     normals = lighting.vertex_normals(mesh.vertices, mesh.triangles)
-    casting = lines[0].paths[:700] if lines else np.zeros((0, 2, 3), np.float32)
+    casting = lines[-1].paths[::_STRANDS_A_LOCK] if lines else np.zeros((0, 2, 3), np.float32)
     lit = lighting.sunlit(mesh.vertices, normals, mesh.triangles, casting, light)
     shading = mesh.tint * lighting.diffuse(normals, lit, light)
     sheen = mesh.gloss * lighting.highlight(normals, lit, light)

@@ -96,6 +96,11 @@ def clouds(rng: np.random.Generator, cells: tuple[int, ...], size: tuple[int, in
     return cv2.resize(grid, size, interpolation=cv2.INTER_CUBIC)
 
 
+def muted_hue(rng: np.random.Generator, strength: float) -> Array:
+    """An offset from gray: mostly between warm and cool, as everyday colors are."""
+    return rng.normal(0, strength, 2) @ np.array([[0.9, 0.1, -0.8], [0.3, -0.25, 0.1]])
+
+
 def _closed(outline: Array) -> Array:
     return np.concatenate([outline, outline[:1]])
 

@@ -54,7 +54,7 @@ def _bare_skin(person: Identity, density: float, rng: Generator) -> Sheet:
     width, height = (_EXTENT * density).astype(int).tolist()
     mottle = clouds(rng, (20, 20), (170, 160)) + 0.7 * clouds(rng, (60, 60), (170, 160))
     mottle += rng.standard_normal(mottle.shape, np.float32)
-    depth = (0.009 + 0.008 * person.age) * (1 - 0.4 * person.makeup)
+    depth = (0.011 + 0.009 * person.age) * (1 - 0.4 * person.makeup)
     small = (1 + depth * mottle[..., None] * [0.8, 1.15, 1.2]) * person.skin
     sheet = Sheet(cv2.resize(small.astype(np.float32), (width, height)), _CORNER, density)
     count = int(rng.choice([2, 6, 120], p=[0.5, 0.38, 0.12]))
@@ -71,14 +71,14 @@ def _lines(sheet: Sheet, marks: Array, portrait: Portrait) -> None:
         out = np.array([side, 1])
         start, end = marks[wing] + out * [5, -6], marks[corner] + out * [5.5, 6]
         fold = curve([start, 0.55 * start + 0.45 * end + out * [4 + smile, -2], end])
-        depth = min(0.08 + 0.3 * age + 0.36 * smile, 0.6)
+        depth = min(0.03 + 0.28 * age + 0.36 * smile**2, 0.55)
         sheet.shade(fold + out * [1.5, -1], taper(fold, 5), SHADOW, 0.45 * depth, blur=4.5)
         sheet.shade(fold, taper(fold, 1.3), SHADOW, 0.7 * depth, blur=1.5)
         rays = out * np.array([[[4, -1], [12, -3]], [[4, 1], [13, 3]], [[3, 3], [10, 8]]])
         sheet.shade(marks[eye] + rays, [0.6, 0], SHADOW, 0.3 * age * (0.6 + smile), blur=0.9)
-    furrow = 0.3 * age**2 + (0.1 + 0.25 * age) * actions.get("brow raise", 0)
+    furrow = 0.25 * age**3 + (0.06 + 0.25 * age) * actions.get("brow raise", 0)
     if furrow > 0.03:
-        line = curve([marks[18], marks[20], marks[21:23].mean(0) - 3 * DOWN, marks[23], marks[25]])
+        line = curve([marks[18], marks[20], marks[[20, 23]].mean(0) + DOWN, marks[23], marks[25]])
         rows = np.stack([line * [1 - 0.08 * k, 0.6] - (23 + 9 * k) * DOWN for k in range(3)])
         sheet.shade(rows, taper(rows, 1), SHADOW, furrow, blur=1.4)
 
