@@ -13,10 +13,14 @@ from shapewright.engine.shape.procrustes import (
     to_points,
 )
 
-# Shares of the shape's size; see `_asymmetry` and `propose_mirror`.
-_FACE_ASYMMETRY = 0.6
-_MIRROR_ERROR = 0.04
-_MAX_MIRRORED_POINTS = 2000
+# Distances from a shape to its mirror image, as shares of its size. A well-turned face has 0.6.
+_FACE_ASYMMETRY = 0.85
+# Against its narrower side, the mean of ten frontal faces has 0.05, and a fly's wing over 0.5.
+_CLEAR_SYMMETRY = 0.07
+_ROUGH_SYMMETRY = 0.14
+_MAX_MIRRORED_POINTS = 1000
+_AXES_TRIED = 360
+_AXES_REFINED = 6
 
 
 def _numbered(part: str, count: int) -> list[str]:
@@ -153,18 +157,70 @@ def mean_shape(shapes: Array | Sequence[Points]) -> Points:
 
 
 def recognize_scheme(shapes: Array | Sequence[Points]) -> Scheme | None:
-    """The built-in scheme that `(m, n, 2)` shapes follow, by their count and their symmetry."""
+    """The built-in scheme that `(m, n, 2)` shapes follow, by their count and their layout."""
     for scheme in BUILT_IN_SCHEMES:
         if len(shapes) and scheme.n_points == len(shapes[0]):
-            return scheme if _asymmetry(mean_shape(shapes), scheme) < _FACE_ASYMMETRY else None
+            return scheme if _is_laid_out_as(mean_shape(shapes), scheme) else None
     return None
 
 
-def _asymmetry(shape: Points, scheme: Scheme) -> float:
-    mirrored = shape[list(scheme.mirror or ())] * (-1, 1)
+def _is_laid_out_as(shape: Points, scheme: Scheme) -> bool:
+    """Whether the shape is a face in this scheme, seen from any side. Absent points abstain."""
+    z = to_complex(shape)
+    if np.isfinite(z).mean() < 0.5 or _asymmetry(shape, scheme.mirror or ()) > _FACE_ASYMMETRY:
+        return False
+    # Eyes and lips come back to where they began, which no stretch of an outline does.
+    for loop in (contour for contour in scheme.contours if contour[0] == contour[-1]):
+        steps = np.abs(np.diff(z[list(loop)]))
+        if steps[-1] > 0.6 * steps[:-1].sum():
+            return False
+    parts = [
+        z[[part in name for name in scheme.point_names] & np.isfinite(z)]
+        for part in ("brow", "eye", "nose", "lip", "chin")
+    ]
+    centers = np.array([part.mean() for part in parts if len(part)])
+    downward = (centers * np.conj(centers[-1] - centers[0])).real
+    return bool((np.diff(downward) > 0).all())
+
+
+def _asymmetry(shape: Points, mirror: Sequence[int]) -> float:
+    mirrored = shape[list(mirror)] * (-1, 1)
     return float(np.sqrt(np.nansum((align(mirrored, shape) - shape) ** 2)))
 
 
 def propose_mirror(mean_shape: Points) -> tuple[int, ...] | None:
-    """Each point's partner, if the shape is clearly symmetric about one axis."""
-    return None
+    """Each point's partner, if the shape is clearly symmetric about one axis and no other.
+
+    A wrong map ruins training, where none only halves the data, so any doubt gives None.
+    """
+    count = len(mean_shape)
+    if not 4 <= count <= _MAX_MIRRORED_POINTS or not np.isfinite(mean_shape).all():
+        return None
+    shape = mean_shape - mean_shape.mean(axis=0)
+    length, breadth = np.linalg.svd(shape, compute_uv=False)
+    if breadth <= 1e-6 * length:
+        return None
+    pairings = sorted((_asymmetry(shape, mirror) / breadth, mirror) for mirror in _pairings(shape))
+    error, mirror = pairings[0]
+    partners = np.array(mirror)
+    if error > _CLEAR_SYMMETRY or (partners[partners] != np.arange(count)).any():
+        return None
+    if (partners != np.arange(count)).sum() < count / 3:
+        return None
+    rivals = (other for error, other in pairings[1:] if error < _ROUGH_SYMMETRY)
+    return None if any((partners != other).mean() > 0.25 for other in rivals) else mirror
+
+
+def _pairings(shape: Points) -> set[tuple[int, ...]]:
+    """The best pairing of a centered shape's points about each of its likeliest axes."""
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial import KDTree
+
+    z = to_complex(shape)
+    reflections = z.conj() * np.exp(2j * np.pi * np.arange(_AXES_TRIED) / _AXES_TRIED)[:, None]
+    misfit = (KDTree(shape).query(to_points(reflections))[0] ** 2).sum(axis=1)
+    dips = np.flatnonzero((misfit <= np.roll(misfit, 1)) & (misfit <= np.roll(misfit, -1)))
+    return {
+        tuple(linear_sum_assignment(np.abs(reflections[axis, :, None] - z) ** 2)[1].tolist())
+        for axis in dips[np.argsort(misfit[dips])[:_AXES_REFINED]]
+    }

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -40,6 +40,8 @@ class InputFile:
     """A file that may hold annotations, read no further than needed."""
 
     path: Path
+    memo: dict[Any, Any] = field(default_factory=dict, compare=False)
+    """Shared by the files of one source, for what their format would look up again and again."""
 
     @cached_property
     def head(self) -> str:
@@ -111,8 +113,8 @@ class Format:
     """The coordinates that `write` is given."""
     opens: tuple[str, ...] | None = None
     """The kinds of image that the format's own tool opens, if fewer than ours."""
-    image_paths: Callable[[Sample], Iterable[str]] = lambda sample: [sample.name]
-    """Where that tool looks for a sample's image."""
+    image_paths: Callable[[Sequence[Sample]], dict[str, list[str]]] = lambda samples: {}
+    """Where that tool looks for each image, by its name, if not under that name."""
 
 
 def cause_of(error: Exception) -> str:
@@ -231,6 +233,21 @@ def has_names(scheme: Scheme) -> bool:
     matches = [re.fullmatch(r"(\D*)([0-9]{1,6})", name) for name in scheme.point_names]
     counted = [(match[1], int(match[2]) - i) for i, match in enumerate(matches) if match]
     return len(counted) < scheme.n_points or len(set(counted)) > 1
+
+
+def in_scheme(sample: Sample, scheme: Scheme) -> Sample:
+    """The sample with each point where `scheme` has its name, and the other points absent."""
+    position = {name: index for index, name in enumerate(scheme.point_names)}
+    order = [position[name] for name in sample.scheme.point_names]
+    points = np.full((scheme.n_points, 2), np.nan)
+    points[order] = sample.points
+    hidden = tuple(sorted(order[index] for index in sample.hidden))
+    return replace(sample, points=points, hidden=hidden, scheme=scheme)
+
+
+def kind_of(scheme: Scheme) -> str:
+    """The class name, for formats that want one."""
+    return "face" if scheme.is_face else "object"
 
 
 def edges_of(contours: Contours) -> list[tuple[int, int]]:

@@ -6,12 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from shapewright.engine.formats.base import has_names, without_image_suffix
+from shapewright.engine.formats.base import has_names, in_scheme, without_image_suffix
 from shapewright.engine.formats.locating import Entry
 from shapewright.engine.formats.registry import FORMATS
 from shapewright.engine.records import Problem, Sample, Scheme
-from shapewright.engine.schemes import BUILT_IN_SCHEMES, mean_shape, propose_mirror
-from shapewright.engine.schemes import recognize_scheme as recognize
+from shapewright.engine.schemes import (
+    BUILT_IN_SCHEMES,
+    mean_shape,
+    propose_mirror,
+    recognize_scheme,
+)
 
 # Two sets of landmarks are one object if they lie within this share of its size of each other.
 _SAME_OBJECT = 0.15
@@ -36,20 +40,13 @@ def in_one_scheme(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
             kept.append(replace(entry, sample=replace(entry.sample, scheme=scheme)))
             continue
         elif set(own.point_names) == set(scheme.point_names):
-            kept.append(replace(entry, sample=_reordered(entry.sample, scheme)))
+            kept.append(replace(entry, sample=in_scheme(entry.sample, scheme)))
             continue
         else:
             odd = next(name for name in own.point_names if name not in scheme.point_names)
             cause = f"has a point “{odd}” that the others lack."
         problems.append(Problem(entry.source, f"{cause} Correct it, or import it on its own."))
     return kept
-
-
-def _reordered(sample: Sample, scheme: Scheme) -> Sample:
-    position = {name: index for index, name in enumerate(sample.scheme.point_names)}
-    order = [position[name] for name in scheme.point_names]
-    hidden = tuple(new for new, old in enumerate(order) if old in sample.hidden)
-    return replace(sample, points=sample.points[order], hidden=hidden, scheme=scheme)
 
 
 def each_object_once(entries: list[Entry], problems: list[Problem]) -> list[Sample]:
@@ -119,7 +116,7 @@ def completed_scheme(samples: list[Sample]) -> Scheme:
         if scheme.point_names == built_in.point_names:
             return built_in
     shapes = np.array([sample.points for sample in samples[:: 1 + len(samples) // 2000]])
-    if known := recognize(shapes):
+    if known := recognize_scheme(shapes):
         return replace(known, point_names=scheme.point_names) if has_names(scheme) else known
     if scheme.mirror is not None:
         return scheme

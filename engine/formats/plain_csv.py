@@ -20,7 +20,7 @@ from shapewright.engine.formats.tables import (
     read_table,
     write_table,
 )
-from shapewright.engine.records import Points, Sample
+from shapewright.engine.records import Points, Sample, Scheme
 
 _UNIT = r"(?:\s*[(\[](?:px|pixels?)[)\]])?"
 _AXIS_TITLES = [
@@ -93,13 +93,8 @@ def _read_wide(table: Table) -> Read:
         fields["specimen"] = 0
 
     def parse(row: list[str]) -> Sample:
-        if len(row) <= max(columns) or any(row[len(table.header) :]):
-            raise BadInput(
-                f"has {len(row)} cells under {len(table.header)} column titles. "
-                "Give it one for each, empty for an absent point."
-            )
-        points = base.as_points(np.reshape(table.numbers(row[c] for c in columns), (-1, 2)))
-        return Sample(None, points, scheme, **_fields(table, row, fields))
+        points = table.points(row, columns, len(table.header))
+        return _sample(points, scheme, table, row, fields)
 
     found = [
         base.attempt(_place(line, cell_at(row, fields["image"])), parse, row)
@@ -133,14 +128,20 @@ def _read_long(table: Table) -> Read:
     axes = _axis_column(header, "x"), _axis_column(header, "y")
     objects = _objects(table, fields, point)
     names = _in_order([cell_at(row, point) for rows in objects for _, row in rows])
-    indices = {name: index for index, name in enumerate(names)}
+    scheme = base.scheme_of(tuple(names))
 
     def parse(rows: _Rows) -> Sample:
         points = base.as_points([table.numbers(cell_at(row, c) for c in axes) for _, row in rows])
-        scheme = base.scheme_of(len(points) if point is None else tuple(names))
-        if point is not None:
-            points = _by_name(points, [cell_at(row, point) for _, row in rows], indices)
-        return Sample(None, points, scheme, **_fields(table, rows[0][1], fields))
+        if point is None:
+            return _sample(points, base.scheme_of(len(points)), table, rows[0][1], fields)
+        own = tuple(cell_at(row, point) for _, row in rows)
+        if len(set(own)) < len(own):
+            raise BadInput(
+                "has a point twice. Number an image's objects in a column titled object."
+            )
+        return base.in_scheme(
+            _sample(points, base.scheme_of(own), table, rows[0][1], fields), scheme
+        )
 
     for rows in objects:
         yield base.attempt(_place(rows[0][0], cell_at(rows[0][1], fields["image"])), parse, rows)
@@ -164,17 +165,6 @@ def _objects(table: Table, fields: dict[str, int | None], point: int | None) -> 
     return list(groups.values())
 
 
-def _by_name(points: Points, names: list[str], indices: dict[str, int]) -> Points:
-    if len(set(names)) < len(names):
-        raise BadInput(
-            "has a point twice. If the image holds several objects, number them in a column "
-            "titled object."
-        )
-    placed = np.full((len(indices), 2), np.nan)
-    placed[[indices[name] for name in names]] = points
-    return placed
-
-
 def _in_order(names: list[str]) -> list[str]:
     """Each name once: numbers by their value, others as they first appear."""
     names = list(dict.fromkeys(names))
@@ -193,18 +183,24 @@ def _field_columns(header: list[str]) -> dict[str, int | None]:
     }
 
 
-def _fields(table: Table, row: list[str], columns: dict[str, int | None]) -> dict[str, Any]:
+def _sample(
+    points: Points, scheme: Scheme, table: Table, row: list[str], columns: dict[str, int | None]
+) -> Sample:
     cells = {key: cell_at(row, column) for key, column in columns.items()}
-    return {
-        "name": cells["image"],
-        "specimen": cells["specimen"] or None,
-        "scale": base.as_scale(table.numbers([cells["scale"]])[0]),
-        "box": base.as_box(table.numbers(cells[key] for key in _BOX_KEYS)),
-        "hidden": tuple(int(digits) - 1 for digits in re.findall(r"#(\d+)", cells["hidden"])),
-        "person": cells["person"] or None,
-        "session": cells["session"] or None,
-        "split": labels.SPLITS.get(cells["split"].casefold()),
-    }
+    hidden = (int(digits) - 1 for digits in re.findall(r"#(\d+)", cells["hidden"]))
+    return Sample(
+        None,
+        points,
+        scheme,
+        cells["image"],
+        box=base.as_box(table.numbers(cells[key] for key in _BOX_KEYS)),
+        hidden=tuple(index for index in hidden if 0 <= index < len(points)),
+        scale=base.as_scale(table.numbers([cells["scale"]])[0]),
+        specimen=cells["specimen"] or None,
+        person=cells["person"] or None,
+        session=cells["session"] or None,
+        split=labels.SPLITS.get(cells["split"].casefold()),
+    )
 
 
 def write(samples: Sequence[Sample]) -> Written:

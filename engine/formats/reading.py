@@ -98,14 +98,15 @@ def _parse(
     formats = FORMATS | {"pts": replace(pts.FORMAT, read=lambda file: pts.read(file, pts_origin))}
     root = source if source.is_dir() else source.parent
     entries, tables = [], []
+    memo: dict[object, object] = {}
     for index, path in enumerate(files):
         progress(index / len(files), "Reading labels")
-        file, name = InputFile(path), path.relative_to(root).as_posix()
+        file, name = InputFile(path, memo), path.relative_to(root).as_posix()
         try:
             key = recognize_format(file) or (_by_suffix_alone(path) if path == source else None)
             found = read_file(formats[key], file) if key else []
             if not key and labels.is_labels_table(file):
-                tables.append(file)
+                tables.append(InputFile(path))
         except BadInput as error:
             if path == source:
                 raise ShapewrightError(f"{path} {error}") from None
@@ -206,8 +207,7 @@ def _image_names(photos: list[Path], root: Path) -> dict[Path, str]:
     outside = [path.parent for path in photos if not path.as_posix().startswith(prefix)]
     if outside:
         folders = outside if len(outside) == len(photos) else [root, *outside]
-        prefix = os.path.commonprefix([folder.as_posix().rstrip("/") + "/" for folder in folders])
-        prefix = prefix[: prefix.rfind("/") + 1]
+        prefix = Path(os.path.commonpath(folders)).as_posix().rstrip("/") + "/"
     return {path: path.as_posix().removeprefix(prefix) for path in photos}
 
 
@@ -223,8 +223,7 @@ def _named(entries: list[Entry], names: dict[Path, str], root: Path) -> list[Ent
             suffix = Path(sample.name).suffix if not is_image(entry.own_name) else ""
             name = (entry.file.parent.relative_to(root) / (entry.own_name + suffix)).as_posix()
         name = name or f"{entry.file.stem}-{index + 1}"
-        hidden = tuple(i for i in sample.hidden if 0 <= i < len(sample.points))
-        named.append(replace(entry, sample=replace(sample, name=name, hidden=hidden)))
+        named.append(replace(entry, sample=replace(sample, name=name)))
     return named
 
 

@@ -1,14 +1,32 @@
 """Every landmark format, and how a file's own is recognized."""
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.formats import asf, plain_csv, pts, tem, tps
+from shapewright.engine.formats import (
+    asf,
+    coco,
+    cvat,
+    dlc,
+    dlib_xml,
+    ljson,
+    plain_csv,
+    pts,
+    tem,
+    tps,
+    yolo,
+)
 from shapewright.engine.formats.base import Format, InputFile
 
 FORMATS: dict[str, Format] = {
     "pts": pts.FORMAT,
+    "ljson": ljson.FORMAT,
     "asf": asf.FORMAT,
     "tps": tps.FORMAT,
     "tem": tem.FORMAT,
+    "dlib": dlib_xml.FORMAT,
+    "coco": coco.FORMAT,
+    "cvat": cvat.FORMAT,
+    "yolo": yolo.FORMAT,
+    "dlc": dlc.FORMAT,
     "csv": plain_csv.FORMAT,
 }
 

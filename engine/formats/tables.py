@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from shapewright.engine.formats.base import BadInput, InputFile, number
+from shapewright.engine.formats.base import BadInput, InputFile, as_points, number
+from shapewright.engine.records import Points
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
@@ -53,6 +54,16 @@ class Table:
 
     def numbers(self, cells: Iterable[str]) -> list[float]:
         return [self._number(cell) for cell in cells]
+
+    def points(self, row: list[str], columns: Sequence[int], width: int) -> Points:
+        """The points in a row of `width` cells, with x and y in turn in these columns."""
+        if len(row) <= max(columns) or any(row[width:]):
+            raise BadInput(
+                f"has {len(row)} cells under {width} column titles. "
+                "Give it one for each, empty for an absent point."
+            )
+        values = self.numbers(row[column] for column in columns)
+        return as_points(list(zip(values[::2], values[1::2], strict=True)))
 
     def _number(self, cell: str) -> float:
         if not cell:

@@ -167,7 +167,7 @@ def _write_images(
 ) -> None:
     if lacking := [sample for sample in samples if sample.path is None]:
         problems.append(Problem(some_of(lacking), "came without an image, so none is included."))
-    groups = by_image(samples)
+    groups, paths = by_image(samples), kind.image_paths(samples)
     for index, (sample, *_) in enumerate(groups.values()):
         progress(index / len(groups), "Writing images")
         if sample.path is None:
@@ -177,7 +177,7 @@ def _write_images(
         except ShapewrightError as error:
             problems.append(Problem(sample.name, f"is not included: {error}"))
             continue
-        for name in kind.image_paths(sample):
+        for name in paths.get(sample.name, [sample.name]):
             target = _inside(folder, name)
             if not target.is_file():
                 atomic_write(target, data)
