@@ -13,7 +13,7 @@ _SIDE = 96
 def backdrop(size: tuple[int, int], rng: Generator) -> Array:
     """A float32 sRGB picture of this width and height."""
     wall = rng.uniform(0.42, 0.88) + muted_hue(rng, 0.06)
-    picture = np.full((_SIDE, _SIDE, 3), wall, np.float32)
+    picture: Array = np.full((_SIDE, _SIDE, 3), wall, np.float32)
     if rng.random() < 0.65:
         for _ in range(rng.integers(4, 16)):
             color = (0.5 * wall + rng.uniform(-0.1, 0.5) + muted_hue(rng, 0.08)).tolist()

@@ -46,18 +46,20 @@ class Part:
 
 def ears(marks: Array, person: Identity, pose: Pose) -> list[Part]:
     """Both ears, behind the first and last of the `(68, 3)` landmarks."""
-    size, flare = np.random.default_rng(person.seed).uniform([0.86, 0.3], [1.04, 0.55])
+    size, flare = np.random.default_rng(person.seed).uniform([0.85, 0.32], [1.02, 0.6])
     turn, ring = np.meshgrid(np.linspace(0, 2 * np.pi, 25), np.linspace(0, 1, 14))
     out = np.interp(ring, [0, 0.85, 0.93, 1], [0, 1, 1, 0.75])
-    down = 30 * size * out * np.sin(turn)
-    back = 16 * size * out * np.cos(turn) * (1 - 0.009 * down) + 11 - 0.12 * down
-    rim = np.interp(ring, [0, 0.3, 0.5, 0.64, 0.76, 0.85, 0.93, 1], [-4, -3, 1, -1, 2.5, 2, -1, -8])
+    down = 29 * size * out * np.sin(turn)
+    back = 17 * size * out * np.cos(turn) * (1 - 0.009 * down) + 11 - 0.12 * down
+    rim = np.interp(
+        ring, [0, 0.3, 0.5, 0.64, 0.76, 0.85, 0.93, 1], [-4, -3, 2.5, -1.5, 2.5, 2, -1, -8]
+    )
     lobe = ramp(down, 12, 22)
     lift = rim + lobe * (ring < 0.85) * (1.5 - rim)
     local = np.stack([flare * back + lift - 0.1 * down, down + 16, 0.85 * back + 5], -1)
-    hollow = 0.75 * bump(back, down, (8, 3), (8, 10))
+    hollow = 0.75 * bump(back, down, (10, 3), (8, 10))
     hollow += 0.4 * np.exp(-(((ring - 0.62) / 0.08) ** 2)) * (1 - lobe)
-    tint = [0.98, 0.92, 0.91] - hollow.reshape(-1, 1) * [0.42, 0.5, 0.5]
+    tint = [1.0, 0.95, 0.94] - hollow.reshape(-1, 1) * [0.42, 0.5, 0.5]
     parts = []
     for side, root in ((-1, marks[0]), (1, marks[16])):
         vertices = (root + local.reshape(-1, 3) * [side, 1, 1]) @ pose.rotation.T

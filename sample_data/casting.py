@@ -22,10 +22,10 @@ from shapewright.sample_data.portrait import (
 # Each palette runs from dark to light, and is sampled anywhere between its entries.
 _SKIN = [(96, 66, 55), (134, 94, 74), (173, 128, 101), (204, 160, 132), (223, 180, 157),
          (235, 198, 182)]  # fmt: skip
-_HAIR = [(32, 28, 29), (48, 37, 33), (76, 54, 41), (108, 74, 48), (158, 120, 78), (206, 174, 122)]
+_HAIR = [(32, 28, 29), (48, 37, 33), (76, 54, 41), (108, 74, 48), (158, 120, 78), (192, 164, 124)]
 _IRIS = [(44, 28, 22), (70, 44, 28), (104, 72, 40), (100, 108, 70), (92, 118, 134), (112, 138, 166)]
 _FRAMES = [(20, 20, 24), (36, 30, 30), (92, 52, 34), (130, 120, 110), (190, 170, 130)]
-_GINGER, _GRAY = np.array([0.6, 0.32, 0.17]), np.array([0.72, 0.71, 0.7])
+_GINGER, _GRAY = np.array([0.56, 0.33, 0.2]), np.array([0.72, 0.71, 0.7])
 # What broad features add to the shape units; fine features take it away.
 _BROAD = {
     "jaw width": 0.6,
@@ -47,7 +47,7 @@ def random_portrait(
     pose = random_pose(rng, wildness)
     x, y = rng.uniform(-0.06, 0.06, 2) * wildness
     return Portrait(
-        identity=identity or random_identity(rng),
+        identity=identity or random_identity(rng, wildness),
         expression=random_expression(rng, wildness, pose),
         pose=pose,
         light=random_light(rng, wildness),
@@ -56,14 +56,15 @@ def random_portrait(
     )
 
 
-def random_identity(rng: Generator) -> Identity:
+def random_identity(rng: Generator, wildness: float = 0.4) -> Identity:
+    """Tamer people are closer to the mean head; at wildness 1 they vary as real ones do."""
     tone, age, broad = rng.random(), rng.random() ** 1.7, bool(rng.random() < 0.5)
     names = build_head().shape_names
     lean = np.array([_BROAD.get(name, 0.0) for name in names]) * (1 if broad else -1)
-    shape = np.clip(0.9 * rng.normal(size=len(names)) + lean, -2.3, 2.3)
+    shape = (0.45 + 0.55 * wildness) * rng.normal(size=len(names)).clip(-2.3, 2.3) + 0.8 * lean
     skin = _between(_SKIN, tone**0.9) * (1 + rng.normal(0, [0.008, 0.01, 0.018]))
     makeup = 0.0 if broad or rng.random() < 0.35 else rng.random()
-    lips = skin * [0.9, 0.72, 0.77] * rng.uniform(0.9, 1.05) + [0.02, 0, 0.015]
+    lips = skin * (1 - rng.uniform(0.7, 1.15) * np.array([0.12, 0.28, 0.23])) + [0.015, 0, 0.015]
     lips += makeup**2 * 0.6 * (np.array([0.66, 0.2, 0.26]) * (0.6 + 0.4 * tone) - lips)
     fair = np.clip(2.2 * tone - 0.9, 0.15, 1)
     return Identity(
@@ -73,8 +74,9 @@ def random_identity(rng: Generator) -> Identity:
         lips=_color(lips),
         hair=_random_hair(rng, fair, age, broad),
         brow_thickness=rng.uniform(5.5, 9.5) if broad else rng.uniform(4, 7.5),
-        brow_density=rng.uniform(0.45, 1),
+        brow_density=rng.uniform(0.5, 1),
         lid_fold=rng.uniform(1.0, 4.6),
+        eye_shadow=rng.random(),
         beard=rng.random() if broad and rng.random() < 0.6 else 0.0,
         makeup=makeup,
         age=age,
@@ -90,7 +92,7 @@ def random_expression(
     """Given the head's pose, the eyes mostly look at the camera."""
     actions = _random_mouth(rng, wildness)
     brows = rng.normal(0, 0.45) * wildness
-    closed = rng.random() < 0.08 * (2 * wildness - 1)
+    closed = rng.random() < 0.05 * (2 * wildness - 1)
     actions |= {
         "brow raise" if brows > 0 else "brow lower": min(abs(brows), 1.0),
         "squint": 0.35 * actions.get("smile", 0) + 0.5 * wildness * rng.random() ** 3,
@@ -153,7 +155,7 @@ def _random_hair(rng: Generator, fair: float, age: float, broad: bool) -> Hair:
     if rng.random() < (0.92 if broad else 0.2):
         length = 0.0 if broad and rng.random() < 0.1 else rng.uniform(20, 75)
     else:
-        length = rng.uniform(150, 300)
+        length = rng.uniform(190, 340)
     return Hair(
         color=_color(color),
         length=length,
@@ -161,7 +163,7 @@ def _random_hair(rng: Generator, fair: float, age: float, broad: bool) -> Hair:
         curl=curl,
         parting=rng.uniform(-35, 35),
         sweep=rng.uniform(-1, 1),
-        hairline=rng.uniform(62, 74) + 16 * broad * age * rng.random(),
+        hairline=rng.uniform(64, 76) + 16 * broad * age * rng.random(),
     )
 
 

@@ -13,7 +13,7 @@ from shapewright.engine.schemes import IBUG_68
 from shapewright.sample_data.casting import random_identity, random_portrait
 from shapewright.sample_data.renderer import render
 
-_WILDNESS = 0.45
+_WILDNESS = 0.4
 
 
 def write_faces(
@@ -32,7 +32,7 @@ def write_faces(
     samples = []
     for number in range(1, people + 1):
         rng = np.random.default_rng([seed, number])
-        identity, person = random_identity(rng), f"rendered-{number:02}"
+        identity, person = random_identity(rng, _WILDNESS), f"rendered-{number:02}"
         for session in map(str, range(1, per_person + 1)):
             image, points, _ = render(random_portrait(rng, _WILDNESS, identity), size)
             path = folder / f"{person}-{session}.jpg"

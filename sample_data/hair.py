@@ -37,7 +37,7 @@ def scalp(points: Array, hair: Hair) -> Array:
     edge = np.interp(
         around,
         [0, 20, 36, 48, 62, 74, 82, 88, 108, 135],
-        [top, top + 1, top + 8, -48, -24, 6, 10, -12, -8, 55],
+        [top, top + 2, top + 11, -44, -20, 6, 10, -12, -8, 55],
     )
     return ramp(points[:, 1], edge + 5, edge - 7)
 
@@ -48,7 +48,7 @@ def grow(hair: Hair, rng: Generator) -> Locks:
     roots = _roots(hair, 1500 if long else 3400, rng)
     count, steps = len(roots), _STEPS if long else _STEPS // 2
     on_top = ramp(roots[:, 1], -15, -80)
-    trimmed = 0.6 + 0.4 * on_top if long else (0.2 + 0.8 * on_top) * (1 - 0.7 * hair.curl**2)
+    trimmed = 0.7 + 0.3 * on_top if long else (0.2 + 0.8 * on_top) * (1 - 0.7 * hair.curl**2)
     stride = hair.length * rng.uniform(0.7, 1.1, count) * trimmed / steps
     layer = rng.random(count) * (0.7 + 0.3 * on_top if long else 0.3 + 0.7 * on_top)
     side = np.where(roots[:, 0] > hair.parting, 1.0, -1.0)
@@ -67,13 +67,19 @@ def grow(hair: Hair, rng: Generator) -> Locks:
     shade = (0.7 + 0.5 * layer + rng.normal(0, 0.08, count))[:, None]
     # Hair that hangs behind the neck lies in the head's shadow.
     shade = shade * (1 - 0.4 * ramp(path[..., 1], 0, 60) * ramp(path[..., 2], 90, 140))
-    return Locks(_curled(path, hair, rng), np.stack(normals, axis=1), shade[..., None] * hair.color)
+    x, y, z = np.moveaxis(path, -1, 0)
+    tidy = ~((np.abs(x) < 62) & (y > -20) & (z < 60)).any(axis=1)
+    return Locks(
+        paths=_curled(path, hair, rng)[tidy],
+        normals=np.stack(normals, axis=1)[tidy],
+        colors=shade[tidy, :, None] * hair.color,
+    )
 
 
 def _roots(hair: Hair, tries: int, rng: Generator) -> Array:
     """Random places on the scalp, closest together where the camera sees them."""
     roots, _ = _on_skull(CRANIUM_CENTER + rng.normal([0, -22, -18], 60, (tries, 3)), 0.0)
-    return roots[(scalp(roots, hair) > rng.uniform(0.15, 0.8, tries)) & (roots[:, 1] < 40)]
+    return roots[(scalp(roots, hair) > rng.uniform(0.15, 0.8, tries)) & (roots[:, 1] < 12)]
 
 
 def _dot(first: Array, second: Array) -> Array:
@@ -105,11 +111,11 @@ def _on_skull(points: Array, lift: Array | float) -> tuple[Array, Array]:
 
 def _curled(paths: Array, hair: Hair, rng: Generator) -> Array:
     along = np.linspace(0, 1, paths.shape[1])[:, None]
-    waves = np.sin(paths[..., 1:2] / 13 + paths[:, :1] / 22) * 7 * hair.curl * along
-    coils = rng.normal(0, 2.8 * hair.curl**3, paths.shape) * np.sqrt(along)
-    curled = paths + (waves + coils) * min(hair.length / 60, 1)
+    waves = np.sin(paths[..., 1:2] / 13 + paths[:, :1] / 22, dtype=np.float32) * 7 * hair.curl
+    coils = 3.5 * hair.curl**3 * rng.standard_normal(paths.shape, np.float32)
+    curled = paths + (waves + coils) * (along * min(hair.length / 60, 1))
     # Long hair falls in toward the neck.
-    curled[..., 0] *= 1 - 0.16 * ramp(paths[..., 1], 30, 140)
+    curled[..., 0] *= 1 - 0.24 * ramp(paths[..., 1], 0, 130) * ramp(paths[..., 2], 40, 110)
     return curled
 
 

@@ -1,5 +1,7 @@
 """Light at each vertex: a soft lamp that casts shadows, the surroundings, and highlights."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,7 @@ _DISC = np.sqrt((np.arange(12) + 0.5) / 12) * np.stack([np.cos(_TURNS), np.sin(_
 _SCATTER = np.array([1.0, 0.86, 0.82], np.float32)
 
 
+@lru_cache(maxsize=8)
 def lamp_axes(light: Light) -> Array:
     """The 3×3 matrix whose columns are the lamp's right, down and forward directions."""
     return Pose(light.azimuth, light.elevation).rotation.astype(np.float32)
@@ -48,7 +51,7 @@ def diffuse(normals: Array, lit: Array | float, light: Light) -> Array:
     """`(..., 3)`: what multiplies an sRGB color on surfaces that face this way."""
     wrap = 0.03 + 0.22 * light.softness
     facing = np.maximum((wrap - normals @ lamp_axes(light)[:, 2]) / (1 + wrap), 0) * lit
-    around = 0.52 - 0.24 * normals[..., 1] - 0.5 * normals[..., 2].clip(max=0.2)
+    around = 0.55 - 0.22 * normals[..., 1] - 0.48 * normals[..., 2].clip(max=-0.15)
     lamp = 1.18 * (1 - light.ambient) * facing
     scatter = _SCATTER + (1 - _SCATTER) * facing[..., None]
     linear = lamp[..., None] + (light.ambient * around)[..., None] * scatter

@@ -50,6 +50,8 @@ class Identity:
     brow_density: float
     lid_fold: float
     """The height of the crease above the upper eyelid."""
+    eye_shadow: float
+    """How dark the skin around the eyes is."""
     beard: float
     """Stubble up to about 0.5, then a beard."""
     makeup: float

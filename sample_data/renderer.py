@@ -15,9 +15,9 @@ from shapewright.sample_data.body import Part
 from shapewright.sample_data.portrait import Portrait
 from shapewright.sample_data.sheet import Sheet
 
-_SPACING = 2.2
+_SPACING = 2.4
 _OVERSAMPLING = 2
-_STRANDS_A_LOCK = 4
+_STRANDS_A_LOCK = 3
 
 
 class Rendering(NamedTuple):
@@ -40,8 +40,11 @@ class _Lines:
 def render(portrait: Portrait, size: tuple[int, int] = (256, 256)) -> Rendering:
     """Render a portrait at this width and height."""
     head, camera = build_head(_SPACING), portrait.camera(size)
-    resting = head.vertices(np.array(portrait.identity.shape))
-    vertices = resting + head.vertices(action=head.action(portrait.expression.actions)) - head.mean
+    person, pose = portrait.identity, portrait.pose
+    resting = head.vertices(np.array(person.shape))
+    vertices = resting + np.tensordot(
+        head.action(portrait.expression.actions), head.action_units, 1
+    )
     rng = np.random.default_rng(portrait.scene)
 
     density = float(np.clip(1.8 * camera.scale, 1.2, 5))
@@ -49,18 +52,23 @@ def render(portrait: Portrait, size: tuple[int, int] = (256, 256)) -> Rendering:
     face = skin.paint_face(
         portrait, skin.unwrap(vertices[head.landmarks]), skin.unwrap(marks), density
     )
-    shirt = body.paint_shirt(portrait.identity, density / 2, rng)
-    person, pose = portrait.identity, portrait.pose
+    shirt = body.paint_shirt(person, density / 2, rng)
     on_face = [_head_part(head, vertices, portrait), *body.ears(marks, person, pose)]
     mesh, texture = _joined(on_face, face, body.torso(marks, person, pose), shirt)
     lines = [*_glasses(marks, portrait), *_hair(head, resting, portrait)]
 
     figure = _draw(mesh, texture, lines, portrait, camera, size)
-    cover = figure[..., 3:]
-    picture = figure[..., :3] + (1 - cover) * backdrop(size, rng)
-    picture += 0.006 * rng.standard_normal(cover.shape, np.float32)
-    image = np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8)
-    return Rendering(image, head.points(vertices, camera), cover[..., 0] >= 0.5)
+    image = _develop(figure, backdrop(size, rng), rng)
+    return Rendering(image, head.points(vertices, camera), figure[..., 3] >= 0.5)
+
+
+def _develop(figure: Array, background: Array, rng: np.random.Generator) -> Image:
+    """Lay the figure over the background, and add a sensor's noise."""
+    *colors, cover = cv2.split(figure)
+    noise = 0.006 * rng.standard_normal(cover.shape, np.float32)
+    layers = zip(colors, cv2.split(background), strict=True)
+    picture = cv2.merge([front + (1 - cover) * back + noise for front, back in layers])
+    return np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8)
 
 
 def _head_part(head: Head, vertices: Array, portrait: Portrait) -> Part:
@@ -125,7 +133,7 @@ def _hair(head: Head, resting: Array, portrait: Portrait) -> list[_Lines]:
     copies = np.argsort(-paths[..., 2].mean(axis=1)).repeat(_STRANDS_A_LOCK)
     spread = 1.5 * rng.standard_normal((len(paths), _STRANDS_A_LOCK, 1, 3), np.float32)
     strands = paths.astype(np.float32)[copies] + spread[copies[::_STRANDS_A_LOCK]].reshape(-1, 1, 3)
-    return [_Lines(strands, rgba[copies], 0.7)]
+    return [_Lines(strands, rgba[copies], 0.8)]
 
 
 def _glasses(marks: Array, portrait: Portrait) -> list[_Lines]:
@@ -150,7 +158,9 @@ def _draw(
     normals = lighting.vertex_normals(mesh.vertices, mesh.triangles)
     casting = lines[-1].paths[::_STRANDS_A_LOCK] if lines else np.zeros((0, 2, 3), np.float32)
     lit = lighting.sunlit(mesh.vertices, normals, mesh.triangles, casting, light)
-    shading = mesh.tint * lighting.diffuse(normals, lit, light)
+    # A photographer opens up for darker skin.
+    gain = (0.8 / portrait.identity.skin[0]) ** 0.22
+    shading = gain * mesh.tint * lighting.diffuse(normals, lit, light)
     sheen = mesh.gloss * lighting.highlight(normals, lit, light)
     values = np.column_stack([mesh.places, shading, sheen]).astype(np.float32)
 

@@ -57,10 +57,11 @@ class Sheet:
         points = self.to_pixels(lines).reshape(-1, lines.shape[-2], 2)
         radius = np.asarray(width) * self.density / 2
         softness = max(blur * self.density, 0.7)
-        margin = radius.max() + softness + 1
-        flat, limit = points.reshape(-1, 2), self.pixels.shape[1::-1]
-        left, top = np.minimum(np.maximum(flat.min(0) - margin, 0), limit).astype(int).tolist()
-        right, bottom = np.minimum(np.maximum(flat.max(0) + margin, 0), limit).astype(int).tolist()
+        margin = int(radius.max() + softness + 2)
+        x, y, across, down = cv2.boundingRect(points.reshape(-1, 2).astype(np.float32))
+        rows, columns = self.pixels.shape[:2]
+        left, right = (min(max(edge, 0), columns) for edge in (x - margin, x + across + margin))
+        top, bottom = (min(max(edge, 0), rows) for edge in (y - margin, y + down + margin))
         packed = np.empty((*points.shape[:2], 3))
         packed[..., :2], packed[..., 2] = points - (left, top), radius
         cover = raster.coverage(packed, filled, softness, bottom - top, right - left)
@@ -87,7 +88,7 @@ def spot(point: ArrayLike) -> Array:
 
 def taper(line: Array, width: float) -> Array:
     """Widths along a line that swell from nothing at its ends."""
-    return width * np.sin(np.linspace(0.1, np.pi - 0.1, line.shape[-2]))
+    return width * _swell(line.shape[-2])
 
 
 def clouds(rng: np.random.Generator, cells: tuple[int, ...], size: tuple[int, int]) -> Array:
@@ -103,6 +104,11 @@ def muted_hue(rng: np.random.Generator, strength: float) -> Array:
 
 def _closed(outline: Array) -> Array:
     return np.concatenate([outline, outline[:1]])
+
+
+@cache
+def _swell(count: int) -> Array:
+    return np.sin(np.linspace(0.1, np.pi - 0.1, count))
 
 
 @cache

@@ -31,7 +31,7 @@ def paint_face(portrait: Portrait, marks: Array, resting: Array, density: float)
     _lines(sheet, marks, portrait)
     if person.beard > 0:
         _beard(sheet, marks, person, rng)
-    features.paint_nose(sheet, marks)
+    features.paint_nose(sheet, marks, rng)
     features.paint_eyes(sheet, marks, resting, portrait)
     features.paint_brows(sheet, marks, person, rng)
     features.paint_mouth(sheet, marks, person, rng)
@@ -41,10 +41,11 @@ def paint_face(portrait: Portrait, marks: Array, resting: Array, density: float)
 def complexion(mean: Array, person: Identity) -> Array:
     """The `(n, 3)` tint of each of the mean head's vertices: warm cheeks and dim hollows."""
     x, y, z = np.abs(mean[:, 0]), mean[:, 1], mean[:, 2]
-    blush, hollows = np.random.default_rng(person.seed).uniform(0.4, 1.2, 2)
+    blush = np.random.default_rng(person.seed).uniform(0.4, 1.2)
     warm = (blush + 0.5 * person.makeup) * bump(x, y, (43, 33), (20, 18))
     warm += 0.7 * bump(x, y, (0, 35), (17, 13)) + 0.3 * bump(x, y, (0, 100), (20, 14))
-    dim = hollows * (bump(x, y, (17, -1), (8, 12)) + 0.5 * bump(x, y, (29, 9), (15, 7)))
+    dim = bump(x, y, (17, -2), (8, 12)) + 0.5 * bump(x, y, (33, 1), (20, 14))
+    dim *= 0.4 + person.eye_shadow
     return 1 - ramp(z, 70, 40)[:, None] * (
         np.outer(warm, [0.0, 0.07, 0.06]) + np.outer(dim, [0.12, 0.14, 0.12])
     )
@@ -52,11 +53,13 @@ def complexion(mean: Array, person: Identity) -> Array:
 
 def _bare_skin(person: Identity, density: float, rng: Generator) -> Sheet:
     width, height = (_EXTENT * density).astype(int).tolist()
-    mottle = clouds(rng, (20, 20), (170, 160)) + 0.7 * clouds(rng, (60, 60), (170, 160))
+    mottle = clouds(rng, (18, 18), (170, 160)) + 0.7 * clouds(rng, (60, 60), (170, 160))
     mottle += rng.standard_normal(mottle.shape, np.float32)
     depth = (0.011 + 0.009 * person.age) * (1 - 0.4 * person.makeup)
-    small = (1 + depth * mottle[..., None] * [0.8, 1.15, 1.2]) * person.skin
-    sheet = Sheet(cv2.resize(small.astype(np.float32), (width, height)), _CORNER, density)
+    redness = 0.012 * clouds(rng, (12, 12), (170, 160))
+    shifts = (0.8 * depth * mottle, 1.15 * depth * mottle + redness, 1.2 * depth * mottle + redness)
+    small = cv2.merge([tone * (1 + shift) for tone, shift in zip(person.skin, shifts, strict=True)])
+    sheet = Sheet(cv2.resize(small, (width, height)), _CORNER, density)
     count = int(rng.choice([2, 6, 120], p=[0.5, 0.38, 0.12]))
     freckles = np.repeat(rng.normal([0, 25], [34, 14 if count > 50 else 36], (count, 2)), 2, axis=0)
     sizes = rng.uniform(0.4, 1.6, (count, 1))

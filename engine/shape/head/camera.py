@@ -1,9 +1,9 @@
 """Head pose and the weak-perspective camera."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
-import numpy as np
 from scipy.spatial.transform import Rotation
 
 from shapewright.engine.records import Array, Points
@@ -20,7 +20,7 @@ class Pose:
     roll: float = 0.0
     """Positive tilts clockwise in the image."""
 
-    @property
+    @cached_property
     def rotation(self) -> Array:
         """The 3×3 matrix from the head's axes to the camera's."""
         angles = [-self.pitch, -self.yaw, self.roll]

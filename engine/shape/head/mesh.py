@@ -133,7 +133,8 @@ def _grid(spacing: float) -> Array:
     """Rows and columns over the bare head, closest around the nose."""
     heights = [anatomy.CROWN, -102, -85, -30, 30, 50, 108, 116, anatomy.CHIN]
     y = _graded(heights, spacing * np.array([0.4, 1.2, 2.4, 1.1, 0.8, 0.9, 0.9, 0.3]))[1:-1]
-    angle = _graded([0, 0.4, 0.9, 1.8, np.pi], spacing * np.array([0.011, 0.015, 0.03, 0.1]))
+    turns = np.minimum(spacing * np.array([0.011, 0.015, 0.03, 0.1]), 0.4)
+    angle = _graded([0, 0.4, 0.9, 1.8, np.pi], turns)
     angle, y = (part.ravel() for part in np.meshgrid(angle, y))
     points = anatomy.skull(np.append(angle, 0), np.append(y, anatomy.CROWN)).round(6)
     on_mouth = np.abs(points[:, 1] - anatomy.mouth_line(points[:, 0])) < 0.5 * spacing

@@ -6,7 +6,13 @@ A shape unit is one standard deviation between adults. An action unit at 1 is th
 import numpy as np
 
 from shapewright.engine.records import Array
-from shapewright.engine.shape.head.anatomy import INNER_MOUTH_CORNER, bump, mouth_line, ramp
+from shapewright.engine.shape.head.anatomy import (
+    FEATURES,
+    INNER_MOUTH_CORNER,
+    bump,
+    mouth_line,
+    ramp,
+)
 
 Units = dict[str, Array]
 """The `(n, 3)` displacement of every vertex, by the unit's name."""
@@ -133,6 +139,7 @@ def _jaw_drop(x: Array, y: Array, z: Array) -> Array:
 def _mouth_actions(x: Array, y: Array) -> Units:
     below = y - mouth_line(x)
     corner = bump(x, y, (28, 67), (20, 19))
+    lifted = ramp(x, -2, 33) * bump(np.maximum(x, 28), y, (28, 67), (20, 20))
     cheek = bump(x, y, (38, 36), (20, 19))
     mouth = _plateau(x, y, (0, 68), (40, 22))
     thinner = -0.17 * below * _plateau(x, y, (0, 68), (30, 15))
@@ -142,7 +149,7 @@ def _mouth_actions(x: Array, y: Array) -> Units:
     return {
         "smile": _move(
             x=6.5 * wider,
-            y=-6.0 * corner - 2.2 * cheek + thinner,
+            y=-7.5 * lifted - 2.0 * cheek - 0.8 * mouth + thinner,
             z=5.0 * corner + 1.5 * mouth - 4.0 * cheek,
         ),
         "upper lip raise": _move(y=-4.0 * upper),
@@ -154,8 +161,10 @@ def _mouth_actions(x: Array, y: Array) -> Units:
 
 
 def _eye_actions(x: Array, y: Array) -> Units:
-    upper = np.interp(x, [18.5, 22, 26.5, 31, 36, 41, 44.5], [2.6, -0.8, -3.1, -3.7, -3.2, -1, 1.6])
-    lower = np.interp(x, [18.5, 27, 36.5, 44.5], [2.6, 5.0, 5.0, 1.6])
+    upper, lower = (
+        np.interp(x, *np.transpose([FEATURES[point] for point in lid]))
+        for lid in ((42, 43, 44, 45), (42, 47, 46, 45))
+    )
     gap = lower - upper
     down = np.clip((y - upper) / np.maximum(gap, 1e-6), 0, 1)
     upper_lid = gap * (1 - down) * ramp(y, -18, upper)
@@ -163,7 +172,7 @@ def _eye_actions(x: Array, y: Array) -> Units:
     brow = ramp(y, -3, -16) * ramp(y, -80, -25) * ramp(x, 85, 45)
     inner = brow * ramp(x, 55, 10)
     return {
-        "blink": _move(y=0.85 * upper_lid - 0.1 * lower_lid),
+        "blink": _move(y=0.9 * upper_lid - 0.08 * lower_lid),
         "squint": _move(y=0.2 * upper_lid - 0.35 * lower_lid + 0.8 * brow),
         "brow raise": _move(y=-6.5 * brow),
         "brow lower": _move(x=-2.5 * inner * ramp(x, 0, 11), y=3.2 * inner + 0.8 * brow),
