@@ -78,8 +78,9 @@ def torso(marks: Array, person: Identity, pose: Pose) -> Part:
     x, z = breadth * width * np.sin(angle), middle - depth * np.cos(angle)
     upright = np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
     vertices = hang(upright, pose)
-    under_jaw = ramp(upright[:, 1] + 0.011 * upright[:, 0] ** 2, marks[8, 1] + 35, marks[8, 1] - 8)
-    tint = 0.98 - np.outer(under_jaw, [0.14, 0.17, 0.18])
+    reach, strength = np.random.default_rng(person.seed).uniform([10, 0.6], [32, 2])
+    below_jaw = upright[:, 1] + 0.011 * upright[:, 0] ** 2 - marks[8, 1]
+    tint = 0.98 - np.outer(strength * ramp(below_jaw, reach, -4), [0.14, 0.17, 0.18])
     places = upright[:, :2] / [breadth, 1]
     return Part(vertices, _quads(*x.shape), places, tint, np.zeros(len(vertices)))
 

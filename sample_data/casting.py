@@ -1,6 +1,7 @@
 """Random people, expressions, poses and lights.
 
-`wildness` runs from 0 (a passport photo) to 1 (a snapshot: strong turns, grimaces, harsh light).
+`wildness` runs from 0 (a passport photo) to 1 (a snapshot with strong turns and harsh light).
+Grimaces start above 0.4, and closed eyes above 0.5.
 """
 
 import numpy as np
@@ -128,13 +129,14 @@ def random_light(rng: Generator, wildness: float = 0.4) -> Light:
 
 def _random_mouth(rng: Generator, wildness: float) -> dict[str, float]:
     kind, strength = rng.random(), rng.uniform(0.3, 1)
-    if kind < 0.25 * wildness:
+    grimace = 0.4 * (wildness - 0.4) / 0.6
+    if kind < 0.6 * grimace:
         return {
             "jaw drop": strength**2 * wildness,
             "upper lip raise": rng.uniform(0, 0.6),
             str(rng.choice(["smile", "pucker", "lip stretch"])): rng.uniform(0, 0.7),
         }
-    if kind < 0.4 * wildness:
+    if kind < grimace:
         return {str(rng.choice(["frown", "pucker", "lip stretch"])): strength * wildness}
     if kind > 1 - 0.3 * min(1, 4 * wildness):
         return {

@@ -40,6 +40,9 @@ def _lids(sheet: Sheet, upper: Array, lower: Array, side: int, person: Identity)
     sheet.shade(fold, taper(fold, 0.9), SHADOW, 0.65, blur=0.9)
     sheet.shade(lower + 2 * DOWN, taper(lower, 4), SHADOW, 0.12 + 0.25 * depth, blur=4)
     sheet.shade(spot(upper[0] - [1.5 * side, 0]), 5, SHADOW, 0.15 + 0.25 * depth, blur=4)
+    # The upper lid's fold and its lashes' shadow run on past the outer corner.
+    tail = np.array([upper[-3], upper[-1] + [4 * side, 1.5]])
+    sheet.shade(tail, [4, 1.5], SHADOW, 0.4 + 0.4 * depth, blur=2.2)
     bag = lower + DOWN * (2 + taper(lower, 3 + 3 * person.age))[:, None]
     sheet.shade(bag[1:-2], taper(bag[1:-2], 1.4), SHADOW, 0.14 + 0.3 * person.age, blur=1.8)
 
@@ -51,7 +54,7 @@ def _eyeball(eye: Sheet, upper: Array, center: Array, portrait: Portrait) -> Non
     eye.stroke(upper[[0, -1]], 24, white)
     eye.shade(spot(upper[0]), 9, (0.8, 0.66, 0.64), 0.8, blur=5)
     eye.shade(spot(upper[-1]), 9, (0.7, 0.62, 0.6), 0.8, blur=5)
-    eye.shade(spot(upper[0]), 5, (0.92, 0.66, 0.66), blur=0.8)
+    eye.stroke(spot(upper[0]), 6, np.multiply(portrait.identity.skin, (0.8, 0.64, 0.64)), blur=1)
     eye.stroke(pupil, 12, 0.45 * iris, blur=0.7)
     eye.stroke(pupil + 0.3 * DOWN, 9.6, iris, blur=1.2)
     eye.stroke(pupil, 4.4, (0.03, 0.025, 0.025), blur=0.6)
@@ -115,7 +118,7 @@ def paint_mouth(sheet: Sheet, marks: Array, person: Identity, rng: Generator) ->
     top, bottom = curve(marks[48:55]), curve(marks[[48, 59, 58, 57, 56, 55, 54]])
     upper, lower = _lip_rim(marks[[60, 61, 62, 63, 64]]), _lip_rim(marks[[60, 67, 66, 65, 64]])
     color = np.array(person.lips)
-    sheet.shade(bottom[5:-5] + 3 * DOWN, 3, SHADOW, 0.22, blur=3.5)
+    sheet.shade(bottom[5:-5] + 2.5 * DOWN, 4, SHADOW, rng.uniform(0.2, 0.65), blur=3)
     outline = np.concatenate([top, bottom[::-1]])
     lips = sheet.inside(outline, blur=rng.uniform(1, 2.2) * (1 - 0.5 * person.makeup))
     lips.stroke(marks[[51, 57]], 90, color)

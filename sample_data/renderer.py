@@ -76,6 +76,9 @@ def _head_part(head: Head, vertices: Array, portrait: Portrait) -> Part:
     roots = hair.scalp(head.mean, person.hair) * min(0.3 + person.hair.length / 30, 1)
     tint = skin.complexion(head.mean, person)
     tint += roots[:, None] * (0.75 * np.divide(person.hair.color, person.skin) - tint)
+    # The chest throws light back up under the chin.
+    x, y, _ = head.mean.T
+    tint *= 1 + 0.2 * (ramp(y + 0.011 * x**2, 104, 120) * ramp(y, 60, 95))[:, None]
     bearded = person.beard * ramp(head.mean[:, 1], 42, 55)
     gloss = (1 - roots) * (1 - bearded) * _dry_eyes_and_mouth(head)
     turned = vertices @ portrait.pose.rotation.T
