@@ -12,7 +12,7 @@ from shapewright.engine.shape.head.anatomy import ramp
 from shapewright.sample_data import body, hair, lighting, raster, skin
 from shapewright.sample_data.backdrop import backdrop
 from shapewright.sample_data.body import Part
-from shapewright.sample_data.portrait import Portrait
+from shapewright.sample_data.portrait import Expression, Portrait
 from shapewright.sample_data.sheet import Sheet
 
 _SPACING = 2.4
@@ -42,9 +42,7 @@ def render(portrait: Portrait, size: tuple[int, int] = (256, 256)) -> Rendering:
     head, camera = build_head(_SPACING), portrait.camera(size)
     person, pose = portrait.identity, portrait.pose
     resting = head.vertices(np.array(person.shape))
-    vertices = resting + np.tensordot(
-        head.action(portrait.expression.actions), head.action_units, 1
-    )
+    vertices = _with_expression(head, resting, portrait.expression)
     rng = np.random.default_rng(portrait.scene)
 
     density = float(np.clip(1.8 * camera.scale, 1.2, 5))
@@ -60,6 +58,14 @@ def render(portrait: Portrait, size: tuple[int, int] = (256, 256)) -> Rendering:
     figure = _draw(mesh, texture, lines, portrait, camera, size)
     image = _develop(figure, backdrop(size, rng), rng)
     return Rendering(image, head.points(vertices, camera), figure[..., 3] >= 0.5)
+
+
+def _with_expression(head: Head, resting: Array, expression: Expression) -> Array:
+    """The lids travel as far as this person's eyes are open, so that they meet and never cross."""
+    lids = head.landmarks[[43, 47]]
+    opening = np.ptp(resting[lids, 1]) / np.ptp(head.mean[lids, 1])
+    travel = np.where(np.isin(head.action_names, ["blink", "squint"]), opening, 1)
+    return resting + np.tensordot(travel * head.action(expression.actions), head.action_units, 1)
 
 
 def _develop(figure: Array, background: Array, rng: np.random.Generator) -> Image:

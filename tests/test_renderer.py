@@ -10,7 +10,7 @@ from shapewright.engine.formats import read_dataset
 from shapewright.engine.formats.labels import read_labels
 from shapewright.engine.images import read_image
 from shapewright.engine.schemes import IBUG_68
-from shapewright.engine.shape.head import Pose
+from shapewright.engine.shape.head import Pose, build_head
 from shapewright.sample_data import (
     Expression,
     Framing,
@@ -67,6 +67,14 @@ def test_irises_lie_between_the_lids_and_follow_the_gaze():
         assert max(cv2.pointPolygonTest(eye, pixel, True) for eye in eyes) > -1.5
     assert irises(Expression(gaze=(20, 0)))[0][:, 0].min() > ahead[:, 0].min() + 4
     assert len(irises(Expression({"blink": 1}))[0]) < 0.05 * len(ahead)
+
+
+@pytest.mark.parametrize("opening", [-2.3, 2.3])
+def test_a_blink_just_closes_narrow_and_wide_eyes(opening):
+    portrait = plain_portrait(expression=Expression({"blink": 1}))
+    shape = tuple(opening * (name == "eye opening") for name in build_head().shape_names)
+    _, points, _ = render(replace(portrait, identity=replace(portrait.identity, shape=shape)))
+    assert 0 <= points[47, 1] - points[43, 1] < 0.6
 
 
 def test_picture_and_points_put_pixel_centers_at_whole_numbers():
