@@ -95,7 +95,10 @@ def add_images(
     known = select(images.c.digest, images.c.id).where(among(images.c.digest, digests))
     with project.write() as connection:
         ids = {row.digest: row.id for row in connection.execute(known)}
-        restore_images(project, list(ids.values()))
+        returning = among(images.c.id, ids.values()), images.c.removed_at.is_not(None)
+        connection.execute(
+            update(images).where(*returning).values(removed_at=None, import_id=import_id)
+        )
         names = set(connection.scalars(select(images.c.name)))
         rows: dict[str, dict[str, Any]] = {}
         for digest, image in zip(digests, new, strict=True):
@@ -115,6 +118,13 @@ def get_image(project: Project, image_id: int) -> ImageRecord | None:
     with project.read() as connection:
         row = connection.execute(select(images).where(images.c.id == image_id)).first()
     return None if row is None else image_record(project, row)
+
+
+def images_by_digest(project: Project, digests: Sequence[str]) -> dict[str, ImageRecord]:
+    """The images that have these bytes, removed ones included."""
+    with project.read() as connection:
+        rows = connection.execute(select(images).where(among(images.c.digest, digests)))
+        return {row.digest: image_record(project, row) for row in rows}
 
 
 def list_images(

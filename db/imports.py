@@ -3,11 +3,12 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import insert, select, update
 
-from shapewright.db.images import ImageFilter, list_images, remove_images
+from shapewright.db.images import ImageFilter, list_images, remove_images, update_images
 from shapewright.db.objects import ObjectRecord, image_history, objects_in
 from shapewright.db.project import Project
 from shapewright.db.revisions import Edit, append_revision
@@ -40,15 +41,33 @@ def undo_import(project: Project, import_id: int) -> None:
     """Take back what the batch brought. Objects that were edited since stay, with their images."""
     touched = select(objects.c.image_id).join(revisions).where(revisions.c.import_id == import_id)
     with project.write() as connection:
-        for found in objects_in(project, connection.scalars(touched.distinct()).all()).values():
-            for record in found:
-                if record.head.import_id == import_id:
-                    append_revision(project, _step_back(project, record))
-        empty = list_images(project, ImageFilter(status="unlabelled", import_id=import_id))
-        remove_images(project, [image.id for image in empty])
+        batch = connection.execute(select(imports).where(imports.c.id == import_id)).one()
+        brought = [image.id for image in list_images(project, ImageFilter(import_id=import_id))]
+        found = objects_in(project, [*brought, *connection.scalars(touched.distinct())])
+        for record in chain.from_iterable(found.values()):
+            if record.head.import_id == import_id:
+                append_revision(project, _step_back(project, record))
+        worked_on = {
+            record.image_id
+            for record in chain.from_iterable(found.values())
+            if record.head.created_at > batch.created_at
+            and record.head.import_id != import_id
+            and record.head.source != "model"
+        }
+        remove_images(project, [image_id for image_id in brought if image_id not in worked_on])
+        _clear_details(project, batch.summary.get("details", {}))
         connection.execute(
             update(imports).where(imports.c.id == import_id).values(undone_at=time.time())
         )
+
+
+def _clear_details(project: Project, filled: Mapping[str, Mapping[str, Any]]) -> None:
+    """Empty the fields that the batch filled in on earlier images, unless they changed since."""
+    changes = {
+        image.id: {k: None for k, v in filled[str(image.id)].items() if getattr(image, k) == v}
+        for image in list_images(project, ImageFilter(ids=[int(key) for key in filled]))
+    }
+    update_images(project, changes)
 
 
 def _step_back(project: Project, record: ObjectRecord) -> Edit:

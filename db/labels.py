@@ -38,11 +38,28 @@ def labels_at(project: Project, revision_ids: Sequence[int]) -> dict[int, Label]
     return {label.revision_id: label for label in labels}
 
 
-def count_labels(project: Project) -> int:
+def count_labels(project: Project, where: ImageFilter = ALL_IMAGES) -> int:
     query = select(func.count()).select_from(objects.join(images))
-    query = query.where(objects.c.accepted_id.is_not(None), *ALL_IMAGES.conditions())
+    query = query.where(objects.c.accepted_id.is_not(None), *where.conditions())
     with project.read() as connection:
         return connection.execute(query).scalar_one()
+
+
+def spread_of_labels(project: Project, limit: int) -> tuple[int, ...]:
+    """The revision ids of all accepted labels, or of `limit` of them from all over the project."""
+    query = select(objects.c.accepted_id).join(images)
+    query = query.where(objects.c.accepted_id.is_not(None), *ALL_IMAGES.conditions())
+    # Multiplying by a large prime shuffles the ids, the same way each time.
+    shuffled = query.order_by(objects.c.id * 2654435761 % 2**32).limit(limit)
+    with project.read() as connection:
+        return tuple(sorted(connection.scalars(shuffled)))
+
+
+def has_landmarks(project: Project) -> bool:
+    """Whether any image, even a removed one, has landmarks that depend on the scheme."""
+    query = select(images.c.id).where(images.c.status != "unlabelled").limit(1)
+    with project.read() as connection:
+        return connection.scalar(query) is not None
 
 
 def _read(project: Project, *conditions: ColumnElement[bool]) -> list[Label]:

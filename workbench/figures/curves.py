@@ -38,7 +38,7 @@ def error_by_point(errors: Array, mean_shape: Points, scheme: Scheme) -> go.Figu
     shown = np.isfinite(errors)
     names = np.array(scheme.point_names)[shown]
     figure = style.new_canvas()
-    add_shape(figure, Layer(mean_shape, scheme, style.MUTED), dots=False)
+    add_shape(figure, Layer(mean_shape, scheme, style.MUTED, dots=False))
     return figure.add_scatter(
         x=mean_shape[shown, 0],
         y=mean_shape[shown, 1],

@@ -25,6 +25,8 @@ class Layer:
     scheme: Scheme
     color: str = style.LABEL
     name: str = ""
+    dots: bool = True
+    """False leaves the points out of a plot that has contours to show instead."""
 
 
 def tile(

@@ -19,7 +19,7 @@ def photo_figure(image: Image, layers: Sequence[Layer], focus: Points | None = N
     """The photo with each layer over it, at first zoomed to the points in `focus`."""
     height, width = image.shape[:2]
     jpeg = b64encode(encode_image(shrink(image, _LONGEST_SIDE), ".jpg")).decode()
-    figure = style.new_canvas(height=460)
+    figure = style.new_canvas(height=420)
     figure.add_layout_image(
         source=f"data:image/jpeg;base64,{jpeg}",
         xref="x",
@@ -38,9 +38,11 @@ def photo_figure(image: Image, layers: Sequence[Layer], focus: Points | None = N
     return figure.update_yaxes(range=[top + down, top], autorange=False)
 
 
-def add_shape(figure: go.Figure, layer: Layer, dots: bool = True) -> None:
+def add_shape(figure: go.Figure, layer: Layer) -> None:
     """Contours and named points, under one entry in the legend."""
     segments = contour_segments(layer.points, layer.scheme)
+    dots = layer.dots or not len(segments)
+    listed = not layer.name or any(trace.name == layer.name for trace in figure.data)
     gaps = np.full((len(segments), 1, 2), np.nan)
     x, y = np.concatenate([segments, gaps], axis=1).reshape(-1, 2).T
     figure.add_scatter(
@@ -48,8 +50,9 @@ def add_shape(figure: go.Figure, layer: Layer, dots: bool = True) -> None:
         y=y,
         mode="lines",
         line={"color": layer.color, "width": 1.5},
+        name=layer.name,
         legendgroup=layer.name,
-        showlegend=False,
+        showlegend=not listed and not dots,
         hoverinfo="skip",
     )
     if dots:
@@ -64,7 +67,7 @@ def add_shape(figure: go.Figure, layer: Layer, dots: bool = True) -> None:
             },
             name=layer.name,
             legendgroup=layer.name,
-            showlegend=bool(layer.name) and all(t.name != layer.name for t in figure.data),
+            showlegend=not listed,
             text=[style.plain(name) for name in layer.scheme.point_names],
             hoverinfo="text",
         )

@@ -71,6 +71,10 @@ class HeldOut:
         ok, score = bool(self.ok[row]), float(self.scores[row])
         return Fit(stages[-1], self.uncertainty[row], ok, score, stages, box)
 
+    def worst_first(self, without_images: Sequence[int] = ()) -> list[int]:
+        rows = np.argsort(-self.object_errors, kind="stable")
+        return rows[~np.isin(self.image_ids[rows], without_images)].tolist()
+
     def fits_by_revision(self) -> dict[int, Fit]:
         return {revision: self.fit(row) for row, revision in enumerate(self.revision_ids.tolist())}
 

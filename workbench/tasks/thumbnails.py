@@ -16,7 +16,7 @@ _LONGEST_SIDE = 480
 
 
 def thumbnail(project: Project, image: ImageRecord) -> Image:
-    path = project.folder / "thumbnails" / image.digest[:2] / f"{image.digest}.jpg"
+    path = project.folder / ".thumbnails" / image.digest[:2] / f"{image.digest}.jpg"
     with suppress(ShapewrightError):
         return read_image(path)
     small = shrink(read_image(image.path), _LONGEST_SIDE)

@@ -1,12 +1,13 @@
 """Training on a project's accepted labels, and keeping its models."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 
@@ -15,20 +16,30 @@ from shapewright.db.jobs import Job
 from shapewright.db.labels import Label, accepted_labels
 from shapewright.db.models import ModelRecord
 from shapewright.db.project import Project
-from shapewright.db.runs import add_run
+from shapewright.db.runs import add_run, get_run
 from shapewright.db.schemes import current_scheme
 from shapewright.engine import load_model
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import evaluate
-from shapewright.engine.fitting.model import Model, Training
-from shapewright.engine.records import Problem, Progress, part_of
+from shapewright.engine.fitting.model import Model
+from shapewright.engine.records import Fit, Problem, Progress, Sample, part_of
 from shapewright.engine.training import MIN_IMAGES, train_and_validate
 from shapewright.workbench.tasks import jobs
-from shapewright.workbench.tasks.held_out import HeldOut, mean_of_present
+from shapewright.workbench.tasks.held_out import HeldOut
 from shapewright.workbench.tasks.wording import counted
 
 _AUTOMATIC_MODELS_KEPT = 2
 _SHARE_OF_TESTING = 0.1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    fits: Mapping[int, Fit]
+    """By position in the samples: the held-out fits, and the fits to the test split."""
+    n_test: int = 0
+    test_error: float | None = None
+    problems: tuple[Problem, ...] = ()
 
 
 def start_training(project: Project, *, automatic: bool = False, **settings: Any) -> Job:
@@ -37,6 +48,27 @@ def start_training(project: Project, *, automatic: bool = False, **settings: Any
     if running and running.arguments.get("automatic") and not automatic:
         jobs.cancel_job(project, running.id)
     return jobs.start_job(project, "train", automatic=automatic, **settings)
+
+
+def train_with_test(
+    samples: Sequence[Sample], progress: Progress, method: str, preset: str, seed: int
+) -> Outcome:
+    """Train on the samples outside the test split, then fit those inside it."""
+    learned = [index for index, sample in enumerate(samples) if sample.split != "test"]
+    tested = [index for index, sample in enumerate(samples) if sample.split == "test"]
+    if (count := len({samples[index].name for index in learned})) < MIN_IMAGES:
+        raise ShapewrightError(too_few_labels(count))
+    share = 1 - _SHARE_OF_TESTING if tested else 1.0
+    chosen = [samples[index] for index in learned]
+    training = train_and_validate(chosen, method, preset, seed, part_of(progress, 0, share))
+    fits = {learned[position]: fit for position, fit in training.held_out.items()}
+    if not tested:
+        return Outcome(training.model, fits)
+    test = evaluate(training.model, [samples[i] for i in tested], part_of(progress, share, 1))
+    fits |= {index: fit for index, fit in zip(tested, test.fits, strict=True) if fit is not None}
+    count = int(np.isfinite(test.sample_errors).sum())
+    error = float(test.mean_error) if count else None
+    return Outcome(training.model, fits, count, error, tuple(test.problems))
 
 
 def train_project(
@@ -48,26 +80,23 @@ def train_project(
     automatic: bool = False,
     name: str = "",
 ) -> dict[str, Any]:
-    """Train on the accepted labels outside the test split, and make that model the current one."""
+    """Train on the project's accepted labels, and make that model the current one."""
     began = time.monotonic()
     progress(0.0, "Reading the labels")
     with project.read():
         stored = current_scheme(project)
         labels, problems = _with_images(accepted_labels(project))
-    learned = [label for label in labels if label.sample.split != "test"]
-    tested = [label for label in labels if label.sample.split == "test"]
-    if stored is None or not learned:
+    if stored is None:
         raise ShapewrightError(too_few_labels(0))
-    share = 1 - _SHARE_OF_TESTING if tested else 1.0
-    samples = [label.sample for label in learned]
-    training = train_and_validate(samples, method, preset, seed, part_of(progress, 0, share))
-    held_out = _held_out(training, learned, tested, problems, part_of(progress, share, 1))
+    outcome = train_with_test([label.sample for label in labels], progress, method, preset, seed)
     progress(1.0, "Saving the model")
-    summary = asdict(training.model.summary) | _test_summary(held_out)
-    summary["seconds"] = time.monotonic() - began
-    model_file = project.keep_file("models", _file_of(training.model), ".npz")
-    results_file = project.keep_file("results", held_out.to_bytes(), ".npz")
+    summary = asdict(outcome.model.summary) | {
+        "n_test": outcome.n_test,
+        "test_error": outcome.test_error,
+        "seconds": time.monotonic() - began,
+    }
     # The files are whole before any row refers to them.
+    model_file, results_file = _keep_files(project, outcome, labels)
     with project.write():
         run = add_run(
             project,
@@ -75,7 +104,7 @@ def train_project(
             settings={"method": method, "preset": preset, "scheme_id": stored.id},
             seed=seed,
             inputs=[(label.image_id, label.revision_id) for label in labels],
-            result={"problems": [asdict(problem) for problem in problems]},
+            result={"problems": [asdict(problem) for problem in (*problems, *outcome.problems)]},
             file=results_file,
         )
         record = models.add_model(
@@ -94,9 +123,21 @@ def train_project(
 
 def too_few_labels(count: int) -> str:
     return (
-        f"Training needs at least {MIN_IMAGES} labelled images outside the test split, and this "
-        f"project has {count}. Label {counted(MIN_IMAGES - count, 'more image')}, or import some."
+        f"Training needs at least {MIN_IMAGES} labelled images outside the test split, and has "
+        f"{count}. Label or import {counted(MIN_IMAGES - count, 'more image')}."
     )
+
+
+def check_model_path(path: Path) -> None:
+    """Refuse, before the work of training, a path that holds something other than a model."""
+    if path.is_dir() or (path.exists() and not is_zipfile(path)) or path.suffix.lower() == ".zip":
+        raise ShapewrightError(f"{path} is no place for a model. Name a new file, like model.npz.")
+
+
+def problems_of(project: Project, record: ModelRecord) -> list[Problem]:
+    """The labels that this model's training had to set aside."""
+    result = {} if record.run_id is None else get_run(project, record.run_id).result
+    return [Problem(**fields) for fields in result.get("problems", ())]
 
 
 def open_model(record: ModelRecord) -> Model:
@@ -120,34 +161,18 @@ def _with_images(labels: Sequence[Label]) -> tuple[list[Label], list[Problem]]:
     return kept, problems
 
 
-def _held_out(
-    training: Training,
-    learned: Sequence[Label],
-    tested: Sequence[Label],
-    problems: list[Problem],
-    progress: Progress,
-) -> HeldOut:
-    fitted = [(learned[index], fit) for index, fit in sorted(training.held_out.items())]
-    if tested:
-        evaluation = evaluate(training.model, [label.sample for label in tested], progress)
-        problems += evaluation.problems
-        pairs = zip(tested, evaluation.fits, strict=True)
-        fitted += [(label, fit) for label, fit in pairs if fit is not None]
-    labels, fits = [label for label, _ in fitted], [fit for _, fit in fitted]
-    return HeldOut.gather(labels, fits, training.model.scheme)
-
-
-def _test_summary(held_out: HeldOut) -> dict[str, Any]:
-    errors = held_out.object_errors[held_out.in_test]
-    error = float(mean_of_present(errors)) if np.isfinite(errors).any() else None
-    return {"n_test": len(errors), "test_error": error}
-
-
-def _file_of(model: Model) -> bytes:
+def _keep_files(
+    project: Project, outcome: Outcome, labels: Sequence[Label]
+) -> tuple[str, str | None]:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "model.npz"
-        model.save(path)
-        return path.read_bytes()
+        outcome.model.save(path)
+        model_file = project.keep_file("models", path.read_bytes(), ".npz")
+    if not (rows := sorted(outcome.fits)):
+        return model_file, None
+    fitted, fits = [labels[row] for row in rows], [outcome.fits[row] for row in rows]
+    held_out = HeldOut.gather(fitted, fits, outcome.model.scheme)
+    return model_file, project.keep_file("results", held_out.to_bytes(), ".npz")
 
 
 def _prune_automatic_models(project: Project) -> None:

@@ -1,9 +1,12 @@
 """What every page uses: the current project, messages, empty states, figures and progress."""
 
+import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -18,6 +21,8 @@ from shapewright.workbench.views.navigation import go_to, open_in_editor
 
 __all__ = ["go_to", "open_in_editor"]
 
+Item = TypeVar("Item")
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji and arrows of these even when they are escaped.
 _REWRITTEN = re.compile(r"(?<=:)(?=[\w/+-])|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[->=])", re.I)
@@ -28,7 +33,8 @@ _MOST_LINES = 200
 def current_project() -> Project:
     """This tab's project. Its key is kept in the address, so that it survives a reload."""
     key = st.query_params.get("project") or st.session_state.get("project")
-    project = (projects.project_by_key(key) if key else None) or _first_project()
+    project = projects.project_by_key(key) if key else None
+    project = project or projects.default_project() or sample_project()
     if st.session_state.get("project", key) not in (None, projects.key_of(project)):
         st.session_state.clear()
     _show_in_address(project)
@@ -48,12 +54,14 @@ def _show_in_address(project: Project) -> None:
         st.query_params["project"] = key
 
 
-def _first_project() -> Project:
-    project = projects.default_project()
-    if project is None:
-        with progress_bar("Making a sample project of rendered faces") as progress:
-            project = projects.open_sample(progress)
-    return project
+def sample_project() -> Project:
+    with progress_bar("Making a sample project of rendered faces, just this once") as progress:
+        return projects.open_sample(progress)
+
+
+def typed_path(typed: str) -> Path:
+    """A path as people paste it: file managers put quotes around it."""
+    return Path(os.path.expanduser(typed.strip().strip("\"'")))  # noqa: PTH111 (never raises)
 
 
 def text(words: object) -> str:
@@ -89,6 +97,29 @@ def empty_state(message: str, next_page: str | None = None, label: str = "") -> 
             if st.button(label, type="primary", icon=navigation.PAGES[next_page]):
                 go_to(next_page)
         st.space("small")
+
+
+def editor_button(image_id: int, key: str) -> None:
+    """The small button beside a thumbnail that opens it in the editor."""
+    if st.button("Edit", key=key, type="tertiary", icon=":material/edit:", size="small"):
+        open_in_editor(image_id)
+
+
+def page_start(total: int, size: int, key: str) -> int:
+    """Page buttons, where one page is not enough. Returns the index of the first item shown."""
+    pages = -(-total // size)
+    return (st.pagination(pages, key=f"{key} of {pages} pages") - 1) * size if pages > 1 else 0
+
+
+def paged(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
+    start = page_start(len(items), size, key)
+    return items[start : start + size]
+
+
+def legend(colors: Mapping[str, str]) -> str:
+    """Markdown that names the colors of an overlay."""
+    dots = (f':color[●]{{foreground="{color}"}} {name}' for name, color in colors.items())
+    return " &ensp; ".join(dots)
 
 
 def chart(figure: go.Figure, key: str | None = None) -> None:

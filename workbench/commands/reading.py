@@ -1,0 +1,26 @@
+"""The labelled samples that a command's SRC holds."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.records import Sample
+from shapewright.workbench.commands.terminal import list_problems, progress_bar
+from shapewright.workbench.tasks.labelling import given_fields, labels_from_table
+from shapewright.workbench.tasks.sources import read_source
+
+
+def read_labelled(source: Path, images: Path | None, labels: Path | None = None) -> list[Sample]:
+    """The samples, with the person, session and split from `labels`. Lists what was skipped."""
+    with progress_bar() as progress:
+        data = read_source(source, images, progress)
+    list_problems("Skipped", data.problems)
+    if not data.samples:
+        raise ShapewrightError(
+            f"{source} holds no usable landmarks. Name a folder or a file that has some, "
+            "or label images in the workbench."
+        )
+    if labels is None:
+        return list(data)
+    table = labels_from_table(list({sample.name: None for sample in data}), labels)
+    return [replace(sample, **given_fields(table.get(sample.name))) for sample in data]

@@ -1,0 +1,88 @@
+"""Person, session and split labels: from a table, folder names, a pattern, or at random."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import streamlit as st
+
+from shapewright.db.images import ImageRecord, count_by, list_images, update_images
+from shapewright.db.project import Project
+from shapewright.engine.formats.labels import Labels, labels_from_folders, labels_from_pattern
+from shapewright.workbench.tasks import labelling
+from shapewright.workbench.tasks.wording import counted
+from shapewright.workbench.views import kit
+
+_WAYS = ("CSV table", "Folder names", "File-name pattern", "Random split")
+_ROWS_SHOWN = 200
+
+
+def show(project: Project) -> None:
+    images = list_images(project)
+    if not images:
+        kit.empty_state("No images yet. Bring some in under **Add images**.")
+        return
+    controls, table = st.columns(2, gap="large")
+    with controls:
+        st.caption(
+            "With people known, a model's error is measured on people that it has not seen. "
+            "Images in the test split are never trained on."
+        )
+        _overview(project)
+        way = st.segmented_control("Take labels from", _WAYS, default=_WAYS[0], required=True)
+        proposed = _propose(way, images)
+        _apply_button(project, proposed, len(images))
+    shown = (image for image in images if not proposed or image.name in proposed)
+    rows = [_row(image, proposed or {}) for image in islice(shown, _ROWS_SHOWN)]
+    table.caption("As they will be" if proposed else "As they are now")
+    table.dataframe(rows, hide_index=True, height=420, placeholder="")
+
+
+def _overview(project: Project) -> None:
+    splits = count_by(project, "split")
+    with st.container(horizontal=True):
+        st.metric("People", f"{len(count_by(project, 'person')):,}")
+        st.metric("Train images", f"{splits.get('train', 0):,}")
+        st.metric("Test images", f"{splits.get('test', 0):,}")
+
+
+def _propose(way: str, images: Sequence[ImageRecord]) -> Mapping[str, Labels] | None:
+    names = [image.name for image in images]
+    if way == "CSV table":
+        prompt = "A table with the columns image and person, session or split"
+        file = st.file_uploader(prompt, type=["csv", "tsv", "txt"])
+        return labelling.labels_from_upload(names, file.name, file.getvalue()) if file else None
+    if way == "Folder names":
+        st.caption("Reads `person/image` or `person/session/image`, and `train` or `test` folders.")
+        return labels_from_folders(names)
+    if way == "File-name pattern":
+        pattern = st.text_input(
+            "Pattern",
+            placeholder="{person}-{session}*",
+            help="Use `{person}`, `{session}` and `{split}`. `*` stands for any text, `?` for one "
+            "character, and `{person:3}` for exactly three.",
+        )
+        return labels_from_pattern(names, pattern) if pattern.strip() else None
+    percent = st.slider("Share to test on", 5, 50, 20, 5, format="%d%%")
+    st.caption("All of a person's images stay together.")
+    return labelling.random_split(images, percent / 100)
+
+
+def _apply_button(project: Project, proposed: Mapping[str, Labels] | None, total: int) -> None:
+    def apply(labels: Mapping[str, Labels]) -> None:
+        st.session_state["labels before"] = labelling.apply_labels(project, labels)
+
+    if before := st.session_state.pop("labels before", None):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.success(f"Labelled {counted(len(before), 'image')}.")
+            st.button("Undo", on_click=update_images, args=(project, before))
+    elif proposed:
+        label = f"Apply to {len(proposed):,} of {counted(total, 'image')}"
+        st.button(label, type="primary", on_click=apply, args=(proposed,))
+    elif proposed is not None:
+        st.info("No image's name fits. Compare it with the names in the table.")
+
+
+def _row(image: ImageRecord, proposed: Mapping[str, Labels]) -> dict[str, str | None]:
+    now = {"image": image.name, "person": image.person, "session": image.session}
+    row = now | {"split": image.split} | labelling.given_fields(proposed.get(image.name))
+    return {name.capitalize(): value for name, value in row.items()}

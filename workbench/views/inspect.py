@@ -1,0 +1,137 @@
+"""The Inspect page: how well a model fits what it has not seen, and where it goes wrong."""
+
+import numpy as np
+import streamlit as st
+
+from shapewright.db.images import ImageFilter, ImageRecord, get_image, list_images
+from shapewright.db.models import ModelRecord
+from shapewright.db.objects import objects_in
+from shapewright.db.project import Project
+from shapewright.engine.fitting.model import Model
+from shapewright.engine.images import read_image
+from shapewright.engine.records import Array
+from shapewright.workbench.figures import curves, style
+from shapewright.workbench.figures.overlays import Layer
+from shapewright.workbench.figures.tiles import image_tile
+from shapewright.workbench.tasks.held_out import HeldOut, held_out_of, mean_of_present
+from shapewright.workbench.tasks.training import open_model
+from shapewright.workbench.tasks.wording import error_unit
+from shapewright.workbench.views import inspect_fit, kit
+from shapewright.workbench.views.model_choice import choose_model
+
+_WORST_A_PAGE = 6
+
+
+def show() -> None:
+    project = kit.current_project()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kit.heading("Inspect")
+        record = choose_model(project)
+    if record is None:
+        kit.empty_state("There is no model to inspect yet.", "train")
+        return
+    known, new = st.tabs(["Labelled images", "A new photo"], key="inspect tab", on_change="rerun")
+    if known.open:
+        with known:
+            _held_out_fits(project, record, open_model(record))
+    else:
+        with new:
+            inspect_fit.new_photo(open_model(record))
+
+
+def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
+    results = held_out_of(project, record)
+    if results is None:
+        kit.empty_state("No held-out fits are stored with this model. Train it again.", "train")
+        return
+    photo, plots = st.columns([3, 2], gap="large")
+    with plots:
+        _statistics(results, model)
+    removed = [image.id for image in list_images(project, ImageFilter(removed=True))]
+    ranked = results.worst_first(without_images=removed)
+    if not len(ranked):
+        photo.info("The images that this model was measured on have all been removed.")
+        return
+    key = f"inspected {record.id}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Worst fits first", anchor=False, width="content")
+        st.caption(kit.legend({"label": style.LABEL, "fit": style.FIT}), width="stretch")
+        shown = kit.paged(ranked, _WORST_A_PAGE, f"worst {record.id}")
+    grid = st.grid(_WORST_A_PAGE, min_column_width=170)
+    for row in shown:
+        with grid.container(gap=None):
+            _card(project, results, row, model, key)
+    with photo, kit.messages():
+        _one_fit(project, results, st.session_state.get(key, ranked[0]), model)
+
+
+def _statistics(results: HeldOut, model: Model) -> None:
+    parts = {"Held out": ~results.in_test, "Test split": results.in_test}
+    errors = {name: results.object_errors[rows] for name, rows in parts.items() if rows.any()}
+    unit = f"Mean point distance in percent of {kit.text(error_unit(model.scheme))}"
+    helps = {
+        "Held out": f"{unit}, each from a fit made without that {model.summary.held_out_by}.",
+        "Test split": f"{unit}, on the images that are set aside for testing.",
+    }
+    with st.container(horizontal=True):
+        for name, values in errors.items():
+            st.metric(name, f"{mean_of_present(values):.2f}%", help=helps[name])
+        st.metric("Failed fits", f"{(~results.ok).sum():,} of {len(results.ok):,}")
+    curve, points = st.tabs(["Cumulative error", "Error by point"])
+    with curve:
+        kit.chart(curves.cumulative_error(errors | {"Start shape": results.start_errors}))
+    with points:
+        by_point: Array = mean_of_present(results.errors, axis=0)
+        kit.chart(curves.error_by_point(by_point, model.shape_model.mean, model.scheme))
+
+
+def _one_fit(project: Project, results: HeldOut, row: int, model: Model) -> None:
+    image = _image_of(project, results, row)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{kit.text(image.name)}** · {_verdict(project, results, row)}", width="stretch"
+        )
+        if st.button("Open in the editor", icon=":material/edit:", size="small"):
+            kit.open_in_editor(image.id)
+    label = results.labels[row].astype(float)
+    inspect_fit.stages(read_image(image.path), [results.fit(row)], model.scheme, label)
+
+
+def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) -> None:
+    image = _image_of(project, results, row)
+    layers = [
+        Layer(results.labels[row].astype(float), model.scheme),
+        Layer(results.fit(row).points, model.scheme, style.FIT),
+    ]
+    st.image(image_tile(project, image, layers, zoom=True), width="stretch", alt=image.name)
+    with st.container(horizontal=True, horizontal_alignment="distribute", gap=None, wrap=False):
+        st.button(
+            kit.text(image.name),
+            key=f"show {row}",
+            type="tertiary",
+            icon=":material/zoom_in:",
+            help="Show its stages above",
+            on_click=st.session_state.update,
+            args=({key: row},),
+            wrap=False,
+        )
+        kit.editor_button(image.id, f"edit {row}")
+    st.caption(_verdict(project, results, row))
+
+
+def _verdict(project: Project, results: HeldOut, row: int) -> str:
+    image_id, error = int(results.image_ids[row]), results.object_errors[row]
+    accepted = [record.accepted_id for record in objects_in(project, [image_id])[image_id]]
+    notes = [
+        f"error {error:.2f}%" if np.isfinite(error) else "error undefined",
+        "" if results.ok[row] else "fit failed",
+        "test split" if results.in_test[row] else "",
+        "" if results.revision_ids[row] in accepted else "label edited since",
+    ]
+    return " · ".join(filter(None, notes))
+
+
+def _image_of(project: Project, results: HeldOut, row: int) -> ImageRecord:
+    image = get_image(project, int(results.image_ids[row]))
+    assert image is not None
+    return image

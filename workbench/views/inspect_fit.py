@@ -1,0 +1,73 @@
+"""Fits over their photo, stage by stage, and fitting a photo that is not in the project."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+import streamlit as st
+
+from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.model import Model
+from shapewright.engine.images import IMAGE_SUFFIXES, decode_image
+from shapewright.engine.records import Fit, Image, Points, Sample, Scheme, no_progress
+from shapewright.workbench.figures import style
+from shapewright.workbench.figures.overlays import Layer
+from shapewright.workbench.figures.photos import photo_figure
+from shapewright.workbench.tasks.exporting import Selection, prepare_download
+from shapewright.workbench.tasks.fitting import nothing_found
+from shapewright.workbench.tasks.held_out import mean_of_present
+from shapewright.workbench.tasks.wording import counted
+from shapewright.workbench.views import kit
+
+
+@st.fragment
+def stages(image: Image, fits: Sequence[Fit], scheme: Scheme, label: Points | None = None) -> None:
+    """The start and one later stage of each fit, with a slider through the stages."""
+    last = min(len(fit.stages) for fit in fits) - 1
+    names = ["Start", *(f"Stage {number}" for number in range(1, last)), "Converged"]
+    picture = st.container()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        name = st.select_slider("Stage", names, names[-1], label_visibility="collapsed")
+        shapes = [
+            fit.points if name == names[-1] else fit.stages[names.index(name)] for fit in fits
+        ]
+        if label is not None:
+            error = mean_of_present(point_errors(shapes[0], label, scheme))
+            st.caption(f"error here {error:.2f}%", width=130)
+    layers = [Layer(fit.stages[0], scheme, style.MUTED, "Start", dots=False) for fit in fits]
+    layers += [] if label is None else [Layer(label, scheme, style.LABEL, "Label")]
+    layers += [Layer(shape, scheme, style.FIT, "Fit") for shape in shapes]
+    focus = np.concatenate([*(fit.points for fit in fits), *([] if label is None else [label])])
+    with picture:
+        kit.chart(photo_figure(image, layers, focus))
+
+
+def new_photo(model: Model) -> None:
+    photo, controls = st.columns([3, 2], gap="large")
+    file = controls.file_uploader("A photo to fit", type=list(IMAGE_SUFFIXES))
+    controls.caption("It is not added to the project.")
+    if file is None:
+        with photo:
+            kit.empty_state("Upload a photo to see what this model makes of it.")
+        return
+    image = decode_image(file.getvalue(), file.name)
+    with controls, st.spinner("Fitting"):
+        fits = model.fit_all(image)
+    if not fits:
+        controls.warning(nothing_found(model), icon=":material/warning:")
+        with photo:
+            kit.chart(photo_figure(image, []))
+        return
+    with photo:
+        stages(image, fits, model.scheme)
+    radius = np.median([fit.uncertainty for fit in fits])
+    controls.markdown(
+        f"Found {counted(len(fits), 'face' if model.scheme.is_face else 'object')}. "
+        f"A typical point is within {radius:.1f} pixels of the truth, 9 times out of 10."
+    )
+    samples = [Sample(None, fit.points, model.scheme, file.name) for fit in fits]
+    stem = f"{PurePosixPath(file.name).stem}-model-labelled"
+    table = prepare_download(Selection((), samples, ()), stem, "csv", False, no_progress)
+    controls.download_button(
+        "Download the points as CSV", table.data, table.name, on_click="ignore"
+    )
