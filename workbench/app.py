@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from shapewright.workbench.editor.component import deliver_waiting_edits
 from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
 from shapewright.workbench.views import kit, navigation
 
@@ -17,6 +18,8 @@ def main() -> None:
     with kit.messages():
         project = kit.current_project()
         st.set_page_config(page_title=f"{page.title} · {project.folder.name} · Shapewright")
+        if page.url_path != "annotate":
+            deliver_waiting_edits()
         page.run()
 
 

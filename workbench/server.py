@@ -20,11 +20,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.workbench import app
-
-try:
-    from shapewright.workbench.editor.routes import ROUTES
-except ModuleNotFoundError:
-    ROUTES = []
+from shapewright.workbench.editor.routes import ROUTES
 
 DEFAULT_PORT = 8501
 MAX_UPLOAD_MEGABYTES = 4096

@@ -9,10 +9,10 @@ import pytest
 from shapewright.db.images import count_by
 from shapewright.db.models import current_model
 from shapewright.db.project import open_project
-from shapewright.engine import load_model, read_dataset, read_image
 from shapewright.engine.fitting.model import Training
-from shapewright.engine.formats import FORMATS
-from shapewright.engine.images import encode_image
+from shapewright.engine.formats import FORMATS, read_dataset
+from shapewright.engine.images import encode_image, read_image
+from shapewright.engine.training import load_model
 from shapewright.workbench import cli
 from shapewright.workbench.commands.options import FORMAT_NAMES
 from shapewright.workbench.tasks import training

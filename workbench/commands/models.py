@@ -52,9 +52,9 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the landmarks of every object in some images."""
-    from shapewright.engine import load_model
     from shapewright.engine.errors import ShapewrightError
     from shapewright.engine.formats.registry import format_named
+    from shapewright.engine.training import load_model
     from shapewright.workbench.tasks.exporting import Selection, write_landmarks
     from shapewright.workbench.tasks.fitting import fit_images
     from shapewright.workbench.tasks.sources import image_files
@@ -82,7 +82,7 @@ def evaluate(
     labels: options.LabelsTable = None,
 ) -> None:
     """Measure a model's error against labelled images."""
-    from shapewright.engine import load_model
+    from shapewright.engine.training import load_model
     from shapewright.workbench.commands.reading import read_labelled
     from shapewright.workbench.tasks.fitting import measure
 

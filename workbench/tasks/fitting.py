@@ -49,11 +49,8 @@ def nothing_found(model: Model) -> str:
 def measure(model: Model, samples: Sequence[Sample], progress: Progress) -> dict[str, Any]:
     """The model's errors on labelled samples, as JSON. Failed fits count with their errors."""
     evaluation = evaluate(model, samples, progress)
-    errors = evaluation.sample_errors
-    if not np.isfinite(errors).any():
-        cause = next(iter(evaluation.problems), "No sample has enough points.")
-        raise ShapewrightError(f"Nothing could be measured. {cause}")
-    failed = np.array([fit is not None and not fit.ok for fit in evaluation.fits])
+    samples, errors = evaluation.samples, evaluation.sample_errors
+    failed = np.array([not fit.ok for fit in evaluation.fits])
     splits = np.array([sample.split or "none" for sample in samples])
     by_point = map(_number, mean_of_present(evaluation.errors, axis=0))
     return {
@@ -62,11 +59,11 @@ def measure(model: Model, samples: Sequence[Sample], progress: Progress) -> dict
         "splits": {
             split: _statistics(errors[splits == split], failed[splits == split])
             for split in ("train", "test")
-            if np.isfinite(errors[splits == split]).any()
+            if split in splits
         },
         "points": dict(zip(model.scheme.point_names, by_point, strict=True)),
         "samples": [
-            {"image": sample.name, "error": _number(error), "ok": bool(fit and fit.ok)}
+            {"image": sample.name, "error": _number(error), "ok": bool(fit.ok)}
             for sample, fit, error in zip(samples, evaluation.fits, errors, strict=True)
         ],
         "problems": [str(problem) for problem in evaluation.problems],
@@ -75,7 +72,7 @@ def measure(model: Model, samples: Sequence[Sample], progress: Progress) -> dict
 
 def _statistics(errors: Array, failed: Array) -> dict[str, Any]:
     return {
-        "count": int(np.isfinite(errors).sum()),
+        "count": len(errors),
         "failed": int(failed.sum()),
         "mean_error": float(np.nanmean(errors)),
         "median_error": float(np.nanmedian(errors)),

@@ -9,8 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import is_zipfile
 
-import numpy as np
-
 from shapewright.db import models
 from shapewright.db.jobs import Job
 from shapewright.db.labels import Label, accepted_labels
@@ -18,12 +16,11 @@ from shapewright.db.models import ModelRecord
 from shapewright.db.project import Project
 from shapewright.db.runs import add_run, get_run
 from shapewright.db.schemes import current_scheme
-from shapewright.engine import load_model
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import evaluate
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.records import Fit, Problem, Progress, Sample, part_of
-from shapewright.engine.training import MIN_IMAGES, train_and_validate
+from shapewright.engine.training import MIN_IMAGES, load_model, train_and_validate
 from shapewright.workbench.tasks import jobs
 from shapewright.workbench.tasks.held_out import HeldOut
 from shapewright.workbench.tasks.wording import counted
@@ -62,13 +59,17 @@ def train_with_test(
     chosen = [samples[index] for index in learned]
     training = train_and_validate(chosen, method, preset, seed, part_of(progress, 0, share))
     fits = {learned[position]: fit for position, fit in training.held_out.items()}
+    cause = "Not trained on: it lacks its image, or has under two distinct points."
+    unused = tuple(Problem(samples[index].name, cause) for index in learned if index not in fits)
     if not tested:
-        return Outcome(training.model, fits)
-    test = evaluate(training.model, [samples[i] for i in tested], part_of(progress, share, 1))
-    fits |= {index: fit for index, fit in zip(tested, test.fits, strict=True) if fit is not None}
-    count = int(np.isfinite(test.sample_errors).sum())
-    error = float(test.mean_error) if count else None
-    return Outcome(training.model, fits, count, error, tuple(test.problems))
+        return Outcome(training.model, fits, problems=unused)
+    try:
+        test = evaluate(training.model, [samples[i] for i in tested], part_of(progress, share, 1))
+    except ShapewrightError as error:
+        return Outcome(training.model, fits, problems=(*unused, Problem("Test split", str(error))))
+    index_of = {samples[index]: index for index in tested}
+    fits |= {index_of[sample]: fit for sample, fit in zip(test.samples, test.fits, strict=True)}
+    return Outcome(training.model, fits, len(test.fits), test.mean_error, unused + test.problems)
 
 
 def train_project(
