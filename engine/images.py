@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PIL import ExifTags, ImageOps
+from PIL import ExifTags
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.records import Array, Image, Points
@@ -32,6 +32,15 @@ _SAVE_OPTIONS: dict[str, dict[str, int]] = {
     "WEBP": {"quality": 92},
 }
 _QUARTER_TURNS = (5, 6, 7, 8)
+_TURN_UPRIGHT = {
+    2: PIL.Image.Transpose.FLIP_LEFT_RIGHT,
+    3: PIL.Image.Transpose.ROTATE_180,
+    4: PIL.Image.Transpose.FLIP_TOP_BOTTOM,
+    5: PIL.Image.Transpose.TRANSPOSE,
+    6: PIL.Image.Transpose.ROTATE_270,
+    7: PIL.Image.Transpose.TRANSVERSE,
+    8: PIL.Image.Transpose.ROTATE_90,
+}
 
 
 def is_image(path: str | Path) -> bool:
@@ -59,7 +68,7 @@ def image_size(path: str | Path) -> tuple[int, int]:
 def is_stored_upright(path: str | Path) -> bool:
     """Whether a program that ignores EXIF orientation sees this image as we do."""
     with _opened(Path(path), str(path)) as picture:
-        return _orientation(picture) not in range(2, 9)
+        return _orientation(picture) not in _TURN_UPRIGHT
 
 
 def is_plain(path: str | Path, suffix: str) -> bool:
@@ -67,8 +76,13 @@ def is_plain(path: str | Path, suffix: str) -> bool:
     with _opened(Path(path), str(path)) as picture:
         kind = "JPEG" if picture.format == "MPO" else picture.format
         simple = picture.mode in ("L", "RGB", "P") and not picture.has_transparency_data
-        upright = _orientation(picture) not in range(2, 9)
-        return simple and upright and kind == _FORMATS.get(suffix.lower())
+        upright = _orientation(picture) not in _TURN_UPRIGHT
+        return (
+            simple
+            and upright
+            and not _is_deep_color(picture)
+            and kind == _FORMATS.get(suffix.lower())
+        )
 
 
 def stored_to_upright(points: Points, path: str | Path) -> Points | None:
@@ -97,7 +111,11 @@ def encode_image(image: Image, suffix: str) -> bytes:
 @contextmanager
 def _opened(file: Path | io.BytesIO, name: str) -> Iterator[PIL.Image.Image]:
     try:
-        with PIL.Image.open(file, formats=list(dict.fromkeys(_FORMATS.values()))) as picture:
+        # Given a path, Pillow maps the file into memory, and then garbles a turned TIFF.
+        with (
+            file.open("rb") if isinstance(file, Path) else file as stream,
+            PIL.Image.open(stream, formats=list(dict.fromkeys(_FORMATS.values()))) as picture,
+        ):
             if picture.width * picture.height > MAX_PIXELS:
                 raise PIL.Image.DecompressionBombError
             yield picture
@@ -128,14 +146,36 @@ def _orientation(picture: PIL.Image.Image) -> int:
 
 def _decode(file: Path | io.BytesIO, name: str) -> Image:
     with _opened(file, name) as picture:
-        if _orientation(picture) != 1:
-            ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode.startswith(("I", "F")):
+        # Both libraries turn a TIFF upright by themselves.
+        turn = None if picture.format == "TIFF" else _TURN_UPRIGHT.get(_orientation(picture))
+        if _is_deep_color(picture):
+            picture = _decode_deep_color(file)
+        elif picture.mode.startswith(("I", "F")):
             picture = PIL.Image.fromarray(_to_8_bits(np.asarray(picture)))
+        if turn is not None:
+            picture = picture.transpose(turn)
         if picture.has_transparency_data:
             white = PIL.Image.new("RGBA", picture.size, "white")
             picture = PIL.Image.alpha_composite(white, picture.convert("RGBA"))
         return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def _is_deep_color(picture: PIL.Image.Image) -> bool:
+    layout = str(getattr(picture, "tile", ""))
+    deep = picture.format in ("PNG", "TIFF") and ";16" in layout
+    return deep and picture.mode in ("RGB", "RGBA", "LA")
+
+
+def _decode_deep_color(file: Path | io.BytesIO) -> PIL.Image.Image:
+    """Pillow keeps only the high byte of 16-bit color, where 12-bit data is all but black."""
+    import cv2
+
+    data = file.read_bytes() if isinstance(file, Path) else file.getvalue()
+    values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None:
+        raise OSError("its pixels cannot be decoded")
+    alpha = (values[..., 3:] // 257).astype(np.uint8)
+    return PIL.Image.fromarray(np.dstack([_to_8_bits(values[..., 2::-1]), alpha]))
 
 
 def _to_8_bits(values: Array) -> Image:

@@ -21,6 +21,7 @@ _ROUGH_SYMMETRY = 0.14
 _MAX_MIRRORED_POINTS = 1000
 _AXES_TRIED = 360
 _AXES_REFINED = 6
+_NEAR_IN_ORDER = 20
 
 
 def _numbered(part: str, count: int) -> list[str]:
@@ -220,7 +221,11 @@ def _pairings(shape: Points) -> set[tuple[int, ...]]:
     reflections = z.conj() * np.exp(2j * np.pi * np.arange(_AXES_TRIED) / _AXES_TRIED)[:, None]
     misfit = (KDTree(shape).query(to_points(reflections))[0] ** 2).sum(axis=1)
     dips = np.flatnonzero((misfit <= np.roll(misfit, 1)) & (misfit <= np.roll(misfit, -1)))
-    return {
-        tuple(linear_sum_assignment(np.abs(reflections[axis, :, None] - z) ** 2)[1].tolist())
-        for axis in dips[np.argsort(misfit[dips])[:_AXES_REFINED]]
-    }
+    # Where points coincide, as closed lips do, the partner is the one nearer in the numbering.
+    apart = np.minimum(np.abs(np.subtract.outer(*[np.arange(len(z))] * 2)) / _NEAR_IN_ORDER, 1)
+    pairings = set()
+    for axis in dips[np.argsort(misfit[dips])[:_AXES_REFINED]]:
+        noise = misfit[axis] / len(z)
+        costs = np.abs(reflections[axis, :, None] - z) ** 2 + noise * apart
+        pairings.add(tuple(linear_sum_assignment(costs)[1].tolist()))
+    return pairings

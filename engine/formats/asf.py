@@ -1,7 +1,7 @@
 """IMM `.asf`: fractions of the image's size, with each point linked to its neighbors."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import PurePosixPath
 
 from shapewright.engine.formats import base
@@ -19,7 +19,7 @@ def recognize(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Read:
-    lines = file.lines()
+    lines = list(dropwhile(lambda line: not line[0].isdigit(), file.lines()))
     if not lines:
         raise BadInput("holds no points. Export it again.")
     count, body = base.count_in(lines[0]), lines[1:]

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -145,15 +146,24 @@ def read_file(format: Format, file: InputFile) -> list[Record | Problem]:
     return found
 
 
+def fold(text: str) -> str:
+    """Text without what differs only in the typing: letter case, and forms of one character."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def is_absent(text: str) -> bool:
+    return text.strip().lower() in _ABSENT
+
+
 def number(text: str) -> float:
     """A number with a decimal point or comma; NaN for the usual spellings of "absent"."""
     try:
         return float(text)
     except ValueError:
-        if text.strip().lower() in _ABSENT:
+        if is_absent(text):
             return math.nan
     try:
-        return float(text.replace(",", ".").replace("−", "-"))
+        return float(fold(text).replace(",", ".").replace("−", "-"))
     except ValueError:
         raise BadInput(f"has “{text[:40]}” where a number should be. Correct it.") from None
 

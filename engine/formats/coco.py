@@ -46,7 +46,7 @@ def _scheme(category: _Json, n_values: int) -> Scheme:
     count = len(names) or n_values // 3
     if n_values != 3 * count:
         raise BadInput(f"has {n_values} values, not x, y and v for {count} points. Correct it.")
-    edges = category.get("skeleton") or ()
+    edges = [(int(a), int(b)) for a, b in category.get("skeleton") or ()]
     first = 0 if any(0 in edge for edge in edges) else 1
     contours = base.chain(((a - first, b - first) for a, b in edges), count)
     return base.scheme_of(names or count, contours)
@@ -61,7 +61,7 @@ def _parse(annotation: _Json, image: _Json, scheme: Scheme) -> Sample:
         None,
         base.as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan)),
         scheme,
-        str(image["file_name"]),
+        str(image["file_name"] or ""),
         box=base.as_box(annotation["bbox"]) if annotation.get("bbox") else None,
         hidden=tuple(hidden),
         image_size=base.as_size(image.get("width"), image.get("height")),
@@ -114,5 +114,5 @@ def visibility(sample: Sample) -> Array:
     return np.where(np.isnan(sample.points).any(axis=1), 0, flags)
 
 
-_HOLDS = ("absent", "hidden", "names", "contours", "box")
+_HOLDS = ("absent", "hidden", "names", "contours", "box", "size")
 FORMAT = Format("COCO keypoints", ".json", True, recognize, read, write, _HOLDS)

@@ -171,13 +171,5 @@ def _add_skeleton(image: Element, sample: Sample) -> None:
         add(skeleton, "points", label=name, outside=outside, occluded=occluded, points=pair)
 
 
-_HOLDS = ("absent", "hidden", "names", "contours")
-FORMAT = Format(
-    "CVAT XML",
-    ".xml",
-    True,
-    recognize,
-    read,
-    write,
-    _HOLDS,
-)
+_HOLDS = ("absent", "hidden", "names", "contours", "size")
+FORMAT = Format("CVAT XML", ".xml", True, recognize, read, write, _HOLDS)

@@ -21,7 +21,7 @@ def _is_header(row: list[str]) -> bool:
 
 
 def recognize(file: InputFile) -> bool:
-    return has_header(file, lambda row: len(row) > 2 and row[0].lower() == "coords")
+    return has_header(file, lambda row: len(row) > 2 and "coords" in map(str.lower, row))
 
 
 def read(file: InputFile) -> Read:
@@ -29,7 +29,7 @@ def read(file: InputFile) -> Read:
     rows = [table.header, *(row for _, row in table.rows)] if table else []
     levels = {row[0].lower(): row for row in takewhile(lambda row: row[0].lower() in _LEVELS, rows)}
     if table is None or not {"bodyparts", "coords"} <= levels.keys():
-        raise BadInput("lacks DeepLabCut's rows bodyparts and coords. Export it again.")
+        raise BadInput("has no rows that begin with bodyparts and coords. Export it again.")
     individuals = _individuals(levels)
     first = min(axes["x"] for parts in individuals.values() for axes in parts.values())
     for line, row in table.rows[len(levels) - 1 :]:
@@ -37,7 +37,7 @@ def read(file: InputFile) -> Read:
         labelled = {
             individual: parts
             for individual, parts in individuals.items()
-            if any(cell_at(row, axes["x"]).strip("NAna") for axes in parts.values())
+            if not all(base.is_absent(cell_at(row, axes["x"])) for axes in parts.values())
         }
         # A row with no points is still a record of its image.
         for individual, parts in (labelled or dict([next(iter(individuals.items()))])).items():
@@ -57,6 +57,9 @@ def _individuals(levels: dict[str, list[str]]) -> dict[str, _Columns]:
             part = cell_at(levels["bodyparts"], column) or part
             if found[individual][part].setdefault(axis, column) != column:
                 raise BadInput(f"has the body part “{part}” twice. Remove or rename one.")
+    for parts in found.values():
+        if lone := [part for part, axes in parts.items() if len(axes) < 2]:
+            raise BadInput(f"lacks the x or the y of “{lone[0]}”. Check its name in both columns.")
     return found
 
 

@@ -6,9 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.formats.base import BadInput, InputFile, without_image_suffix
+from shapewright.engine.formats.base import BadInput, InputFile, is_absent, without_image_suffix
 from shapewright.engine.formats.matching import NameIndex, Reference
-from shapewright.engine.formats.tables import Table, cell_at, find_column, has_header, read_table
+from shapewright.engine.formats.tables import (
+    Table,
+    cell_at,
+    find_column,
+    has_header,
+    one_spelling,
+    read_table,
+)
 
 SPLITS = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),
@@ -64,16 +71,28 @@ def parse_labels(file: InputFile) -> dict[str, Labels]:
     return _by_image(table)
 
 
+def label_values(table: Table, column: int | None) -> dict[str, str | None]:
+    """What each cell of a column of people or sessions means. `NA` may be someone's initials."""
+    cells = [cell_at(row, column) for _, row in table.rows]
+    # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
+    plain = {cell: re.sub(r"^(\d+)[.,]0$", r"\1", cell) for cell in set(cells)}
+    spelled = one_spelling(plain[cell] for cell in cells)
+    blank = ("", "-", "?", "n/a", "#n/a")
+    return {cell: None if cell.lower() in blank else spelled[plain[cell]] for cell in plain}
+
+
 def _by_image(table: Table) -> dict[str, Labels]:
     columns = label_columns(table.header).values()
     found: dict[str, Labels] = {}
+    people, sessions = (label_values(table, column) for column in list(columns)[1:3])
     for line, row in table.rows:
         image, person, session, split = (cell_at(row, column) for column in columns)
+        split = "" if is_absent(split) else split.rstrip(".")
         if not image or not (person or session or split):
             continue
         if split and split.casefold() not in SPLITS:
             raise BadInput(f"has the split “{split}” in line {line}. Use train or test.")
-        labels = Labels(person or None, session or None, SPLITS.get(split.casefold()))
+        labels = Labels(people[person], sessions[session], SPLITS.get(split.casefold()))
         if found.setdefault(image, labels) != labels:
             raise BadInput(f"labels {image} a second time, differently, in line {line}. Keep one.")
     return found
@@ -102,9 +121,9 @@ def labels_from_folders(names: Iterable[str]) -> dict[str, Labels]:
         for parts in nested:
             del parts[0]
     found = {}
-    for name, parts in folders.items():
-        split = next(filter(None, (SPLITS.get(part.casefold()) for part in parts)), None)
-        if parts:
+    for name, path in folders.items():
+        split = next(filter(None, (SPLITS.get(part.casefold()) for part in path)), None)
+        if path:
             found[name] = Labels(
                 next(iter(own[name]), None), "/".join(own[name][1:]) or None, split
             )

@@ -52,7 +52,7 @@ def _parse(group: dict[str, Any]) -> Sample:
 
 def _names(labels: list[dict[str, Any]], points: Points) -> tuple[str, ...] | None:
     """Each point's name from the smallest label that has it: `chin`, or `jaw 3`."""
-    names = {}
+    names: dict[int, str] = {}
     for label in sorted(labels, key=lambda label: -len(label["mask"])):
         title, mask = str(label["label"]), label["mask"]
         names |= {i: title if len(mask) == 1 else f"{title} {k + 1}" for k, i in enumerate(mask)}

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from shapewright.engine.formats.archives import is_clutter
+from shapewright.engine.formats.base import without_image_suffix
 from shapewright.engine.formats.matching import NameIndex, Reference, natural_key
 from shapewright.engine.formats.registry import FORMATS
 from shapewright.engine.images import is_image
@@ -33,13 +34,23 @@ class Entry:
     @property
     def own_name(self) -> str:
         """The image that the file's name stands for: `a` for `a.pts`, `a.jpg` for `a.jpg.2.pts`."""
-        image, _, count = self.file.stem.rpartition(".")
-        return image if count.isdecimal() and is_image(image) else self.file.stem
+        return _image_and_count(self.file)[0]
+
+
+def _image_and_count(file: Path) -> tuple[str, int]:
+    image, _, count = file.stem.rpartition(".")
+    return (image, int(count)) if count.isdecimal() and is_image(image) else (file.stem, 1)
+
+
+def natural_order(file: Path) -> tuple[object, ...]:
+    """By name, with an image's further objects after its first."""
+    image, count = _image_and_count(file)
+    return natural_key(f"{file.parent.as_posix()}/{without_image_suffix(image)}"), count, file.name
 
 
 def files_under(folder: Path, depth: int = 100) -> list[Path]:
     """The user's files, in natural order."""
-    return sorted(_walk(folder, depth, set()), key=lambda path: natural_key(path.as_posix()))
+    return sorted(_walk(folder, depth, set()), key=natural_order)
 
 
 def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Path]:
@@ -63,6 +74,8 @@ def images_near(file: Path, entries: Sequence[Entry]) -> Iterator[list[Path]]:
     name, or that of the file's own folder, says that the two belong together.
     """
     home = file.parent
+    if not any(_names(entry, len(entries) == 1) for entry in entries):
+        return
     found = [path for path in _walk(home, 0, set()) if is_image(path)]
     yield found
     found = _some_images(home, _NEARBY_DEPTH)
@@ -122,4 +135,5 @@ def _names(entry: Entry, alone: bool) -> list[str]:
 def as_written(entry: Entry) -> Path | None:
     """The image at the very path that the record gives, if there is one."""
     path = Path(Reference(entry.sample.name, entry.file.parent.as_posix()).path)
-    return path if is_image(path) and os.path.isfile(path) else None  # noqa: PTH113 (never raises)
+    named = FORMATS[entry.format].one_file and is_image(path)
+    return path if named and os.path.isfile(path) else None  # noqa: PTH113 (never raises)

@@ -20,7 +20,7 @@ FEATURES: dict[str, tuple[str, Callable[[Sample], object]]] = {
     "session": ("Session labels", lambda sample: sample.session),
     "split": ("Split labels", lambda sample: sample.split),
 }
-"""Besides these, a format may hold the scheme's `names`, `contours` and `mirror`."""
+"""Besides these, a format may hold the image's `size`, and `names`, `contours` and `mirror`."""
 
 
 def losses(samples: Sequence[Sample], format: Format) -> Iterator[Problem]:
@@ -33,6 +33,8 @@ def losses(samples: Sequence[Sample], format: Format) -> Iterator[Problem]:
             yield Problem(f"{title} of {some_of(affected)}", cause)
         elif affected:
             yield Problem(f"{title} of {some_of(affected)}", left_out)
+    if "size" in format.holds and (unsized := [s for s in samples if s.image_size is None]):
+        yield Problem(f"Sizes of {some_of(unsized)}", "written as 0, since the images are missing.")
     scheme = samples[0].scheme
     if scheme in BUILT_IN_SCHEMES:
         return  # The order of the points says it all, here and in other tools.

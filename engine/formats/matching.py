@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from shapewright.engine.formats.base import without_image_suffix
+from shapewright.engine.formats.base import fold, without_image_suffix
 
 Parts = tuple[str, ...]
 
@@ -46,7 +45,12 @@ def natural_key(name: str) -> list[list[str | int]]:
 
 
 def _parts(path: str) -> Parts:
-    return tuple(unicodedata.normalize("NFC", path).casefold().split("/"))
+    return tuple(fold(path).split("/"))
+
+
+def _claim(reference: Reference, match: Match) -> Parts:
+    """What tells references apart: `s1/a` and `s1/a.jpg` are one and the same."""
+    return _parts(without_image_suffix(reference.path) if match.same_suffix else reference.path)
 
 
 class NameIndex:
@@ -56,6 +60,7 @@ class NameIndex:
         self._parts = {name: _parts(name) for name in names}
         self._by_name: dict[Parts, list[str]] = defaultdict(list)
         self._by_stem: dict[Parts, list[str]] = defaultdict(list)
+        self._by_place: dict[int, dict[Parts, list[str]]] = {}
         for name, parts in self._parts.items():
             stem = without_image_suffix(parts[-1])
             for start in range(len(parts)):
@@ -66,14 +71,10 @@ class NameIndex:
         """Match one source's references together, since each is evidence about the others.
 
         With `s2/1.jpg` missing, its labels must not go to `s1/1.jpg`: not if other labels are for
-        that image, and not if other images were found in `s2`.
+        that image, and not if `s2` is a folder of images too.
         """
         matches = {reference: self._match(reference) for reference in set(references)}
-        homes = {
-            self._parts[match.names[0]][-2]
-            for match in matches.values()
-            if len(match.names) == 1 and match.depth > 1
-        }
+        homes = self._homes(matches)
         claims: dict[str, dict[Parts, tuple[bool, int, bool]]] = defaultdict(dict)
         for reference, match in matches.items():
             if len(match.names) != 1:
@@ -82,13 +83,25 @@ class NameIndex:
             if homes.intersection(parts[-2:-1]).difference(self._parts[match.names[0]]):
                 matches[reference] = Match()
             else:
-                claims[match.names[0]][parts] = match.exact, match.depth, match.same_suffix
+                claims[match.names[0]][_claim(reference, match)] = (
+                    match.exact,
+                    match.depth,
+                    match.same_suffix,
+                )
         for reference, match in matches.items():
             if len(match.names) == 1 and not match.exact:
-                rivals, own = claims[match.names[0]], _parts(reference.path)
+                rivals, own = claims[match.names[0]], _claim(reference, match)
                 if any(rank >= rivals[own] for parts, rank in rivals.items() if parts != own):
                     matches[reference] = Match()
         return [matches[reference] for reference in references]
+
+    def _homes(self, matches: dict[Reference, Match]) -> set[str]:
+        """The names of the folders where references can expect their images."""
+        found = {self._parts[m.names[0]][-2] for m in matches.values() if m.depth > 1}
+        wanted = Counter(name for reference in matches for name in _parts(reference.path)[-2:-1])
+        held = Counter(name for parts in self._parts.values() for name in parts[-2:-1])
+        # One overview picture among many label files does not make a folder of images.
+        return found | {name for name, count in wanted.items() if 2 * held[name] >= count}
 
     def _match(self, reference: Reference) -> Match:
         path = reference.path
@@ -107,16 +120,24 @@ class NameIndex:
         return Match()
 
     def _nearest(self, names: list[str], parts: Parts, hint: str) -> tuple[str, ...]:
-        """The images that lie right there, or else share the most folder names with the path."""
+        """The images right there, or in a parallel tree, or with the most folders in common."""
         if len(names) == 1:
             return (names[0],)
-        folders = {*parts[:-1], *re.split(r"[\W_]+", hint), hint}
-        scores = [
-            (
-                self._parts[name][:-1] == parts[:-1],
-                len(folders.intersection(self._parts[name][:-1])),
-            )
-            for name in names
-        ]
+        namesakes = id(names)  # One of the index's own lists, which last as long as it does.
+        if namesakes not in self._by_place:
+            self._by_place[namesakes] = defaultdict(list)
+            for name in names:
+                for place in _places(self._parts[name]):
+                    self._by_place[namesakes][place].append(name)
+        here, *parallel = (self._by_place[namesakes].get(place, []) for place in _places(parts))
+        names = here or [name for found in parallel for name in found] or names
+        words = {*parts[:-1], *re.split(r"[\W_]+", hint), hint}
+        scores = [len(words.intersection(self._parts[name][:-1])) for name in names]
         best = max(scores)
         return tuple(name for name, score in zip(names, scores, strict=True) if score == best)
+
+
+def _places(parts: Parts) -> list[Parts]:
+    """A path's folders, then the same with each in turn left open: `labels/` for `images/`."""
+    folders = parts[:-1]
+    return [folders, *((*folders[:i], "/", *folders[i + 1 :]) for i in range(len(folders)))]

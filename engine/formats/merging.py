@@ -109,11 +109,18 @@ def _with_details(sample: Sample, copy: Sample) -> Sample:
     return replace(sample, **{f: getattr(sample, f) or getattr(copy, f) for f in fields})
 
 
+def with_scheme(samples: list[Sample], scheme: Scheme) -> list[Sample]:
+    own = samples[0].scheme.point_names
+    if own != scheme.point_names and set(own) == set(scheme.point_names):
+        return [in_scheme(sample, scheme) for sample in samples]
+    return [replace(sample, scheme=scheme) for sample in samples]
+
+
 def completed_scheme(samples: list[Sample]) -> Scheme:
     """The files' scheme, with what the shapes reveal: a built-in one, or mirror pairs."""
     scheme = samples[0].scheme
     for built_in in BUILT_IN_SCHEMES:
-        if scheme.point_names == built_in.point_names:
+        if set(scheme.point_names) == set(built_in.point_names):
             return built_in
     shapes = np.array([sample.points for sample in samples[:: 1 + len(samples) // 2000]])
     if known := recognize_scheme(shapes):

@@ -11,12 +11,14 @@ import numpy as np
 from shapewright.engine.formats import base, labels
 from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Record, Written
 from shapewright.engine.formats.frames import CENTERED
+from shapewright.engine.formats.matching import natural_key
 from shapewright.engine.formats.tables import (
     Table,
     cell_at,
     column_key,
     find_column,
     has_header,
+    one_spelling,
     read_table,
     write_table,
 )
@@ -47,25 +49,44 @@ def recognize(file: InputFile) -> bool:
 
 
 def _is_header(row: list[str]) -> bool:
-    return None not in (_axis_column(row, "x"), _axis_column(row, "y")) or bool(_pairs(row))
+    return _is_long(row) or bool(_pairs(row))
+
+
+def _is_long(header: list[str]) -> bool:
+    # With a width and no points, x and y are the corner of a box.
+    boxes = find_column(header, ("w", "width")) and find_column(header, _POINT_KEYS) is None
+    return not boxes and None not in (_axis_column(header, "x"), _axis_column(header, "y"))
 
 
 def _axis_column(header: list[str], axis: str) -> int | None:
     return find_column(header, [axis + ending for ending in ("", "px", "coord", "coordinate")])
 
 
-def _pairs(header: list[str]) -> dict[str, dict[str, list[int]]]:
-    """The columns of each axis, for every point that has an x and a y."""
-    points: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+def _axes(header: list[str]) -> dict[str, dict[str, list[int]]]:
+    """The columns of each axis, for every point that has any."""
     keys = set(map(column_key, header))
+    found = []
     for column, title in enumerate(header):
-        match = len(title) < 300 and next(
-            filter(None, (pattern.fullmatch(title) for pattern in _AXIS_TITLES)), None
-        )
+        match = next(filter(None, (style.fullmatch(title[:300]) for style in _AXIS_TITLES)), None)
         # `bbox_x` beside `bbox_width` is a box's corner.
         if match and not keys & {column_key(match["point"]) + end for end in ("w", "width")}:
-            points[match["point"]][match["axis"].lower()].append(column)
-    return {name: axes for name, axes in points.items() if "x" in axes and "y" in axes}
+            found.append((match["point"], match["axis"].lower(), column))
+    spelled = _spellings([[name for name, own, _ in found if own == axis] for axis in "xyz"])
+    points: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for name, axis, column in found:
+        points[spelled[name]][axis].append(column)
+    return points
+
+
+def _pairs(header: list[str]) -> list[str]:
+    return [name for name, axes in _axes(header).items() if "x" in axes and "y" in axes]
+
+
+def _spellings(groups: list[list[str]]) -> dict[str, str]:
+    """One spelling for each point's name, unless a group has two points that differ only in it."""
+    spelled = one_spelling(name for names in groups for name in names)
+    distinct = any(len({spelled[name] for name in names}) < len(set(names)) for names in groups)
+    return {name: name for name in spelled} if distinct else spelled
 
 
 def read(file: InputFile) -> Read:
@@ -75,16 +96,26 @@ def read(file: InputFile) -> Read:
             "has no columns of coordinates. "
             "Title them image, x1, y1, x2, y2 and so on, or image, point, x, y."
         )
-    long = None not in (_axis_column(table.header, "x"), _axis_column(table.header, "y"))
-    return _read_long(table) if long and len(_pairs(table.header)) < 2 else _read_wide(table)
+    long = _is_long(table.header) and len(_pairs(table.header)) < 2
+    found = _read_long(table) if long else _read_wide(table)
+    columns = labels.label_columns(table.header)
+    people, sessions = (labels.label_values(table, columns[key]) for key in ("person", "session"))
+    for item in found:
+        if isinstance(item, Record):
+            person, session = people[item.sample.person or ""], sessions[item.sample.session or ""]
+            item = Record(item.place, replace(item.sample, person=person, session=session))
+        yield item
 
 
 def _read_wide(table: Table) -> Read:
-    pairs = _pairs(table.header)
-    if any("z" in axes for axes in pairs.values()):
+    pairs = _axes(table.header)
+    if any("z" in axes and "x" in axes for axes in pairs.values()):
         raise BadInput(base.THREE_D)
-    if repeated := [name for name, axes in pairs.items() if len(axes["x"] + axes["y"]) > 2]:
-        raise BadInput(f"has the columns of point “{repeated[0]}” twice. Remove or rename one.")
+    for name, axes in pairs.items():
+        if not len(axes["x"]) == len(axes["y"]) == 1:
+            raise BadInput(
+                f"has not exactly one x and one y column for “{name}”. Check the titles."
+            )
     names = _in_order(list(pairs))
     scheme = base.scheme_of(tuple(names))
     columns = [pairs[name][axis][0] for name in names for axis in "xy"]
@@ -120,6 +151,8 @@ def _read_long(table: Table) -> Read:
     header = table.header
     if _axis_column(header, "z") is not None:
         raise BadInput(base.THREE_D)
+    if list(map(column_key, header)).count("x") > 1:
+        raise BadInput("has several columns titled x. Title them x1, y1, x2, y2 and so on.")
     fields = _field_columns(header)
     point = find_column(header, _POINT_KEYS)
     if point is None:
@@ -127,18 +160,17 @@ def _read_long(table: Table) -> Read:
         fields["image"] = None if fields["image"] == point else fields["image"]
     axes = _axis_column(header, "x"), _axis_column(header, "y")
     objects = _objects(table, fields, point)
-    names = _in_order([cell_at(row, point) for rows in objects for _, row in rows])
+    spelled = _spellings([[cell_at(row, point) for _, row in rows] for rows in objects])
+    names = _in_order([spelled[cell_at(row, point)] for rows in objects for _, row in rows])
     scheme = base.scheme_of(tuple(names))
 
     def parse(rows: _Rows) -> Sample:
         points = base.as_points([table.numbers(cell_at(row, c) for c in axes) for _, row in rows])
         if point is None:
             return _sample(points, base.scheme_of(len(points)), table, rows[0][1], fields)
-        own = tuple(cell_at(row, point) for _, row in rows)
+        own = tuple(spelled[cell_at(row, point)] for _, row in rows)
         if len(set(own)) < len(own):
-            raise BadInput(
-                "has a point twice. Number an image's objects in a column titled object."
-            )
+            raise BadInput("has a point twice. Number the objects in a column titled object.")
         return base.in_scheme(
             _sample(points, base.scheme_of(own), table, rows[0][1], fields), scheme
         )
@@ -166,9 +198,10 @@ def _objects(table: Table, fields: dict[str, int | None], point: int | None) -> 
 
 
 def _in_order(names: list[str]) -> list[str]:
-    """Each name once: numbers by their value, others as they first appear."""
+    """Each name once: by number if they only count the points, else as they first appear."""
     names = list(dict.fromkeys(names))
-    return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
+    counted = len({name.rstrip("0123456789") for name in names}) == 1
+    return sorted(names, key=natural_key) if counted else names
 
 
 def _place(line: int, image: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import archives, labels, locating, merging, pts
 from shapewright.engine.formats.base import BadInput, InputFile, Record, read_file
-from shapewright.engine.formats.frames import PIXELS, to_frame
+from shapewright.engine.formats.frames import CENTERED, PIXELS, to_frame
 from shapewright.engine.formats.locating import Entry
 from shapewright.engine.formats.registry import ANNOTATION_SUFFIXES, FORMATS, recognize_format
 from shapewright.engine.images import image_size, is_image, stored_to_upright
@@ -65,7 +65,7 @@ def read_dataset(
     samples = merging.each_object_once(merging.in_one_scheme(entries, problems), problems)
     if samples:
         scheme = merging.completed_scheme(samples)
-        samples = [replace(sample, scheme=scheme) for sample in samples]
+        samples = merging.with_scheme(samples, scheme)
     samples = _with_labels(samples, list(names.values()), tables, root, problems)
     progress(1, "Reading labels")
     return Dataset(tuple(samples), _unlabelled(photos, samples), tuple(problems))
@@ -85,7 +85,10 @@ def _files_of(source: Path) -> list[Path]:
     elif is_image(source):
         own = re.compile(rf"{re.escape(source.stem)}({re.escape(source.suffix)}(\.\d+)?)?")
         beside = (path for path in source.parent.iterdir() if own.fullmatch(path.stem))
-        wanted = [source, *sorted(path for path in beside if not is_image(path))]
+        wanted = [
+            source,
+            *sorted((p for p in beside if not is_image(p)), key=locating.natural_order),
+        ]
     else:
         return [source]
     return [path for path in wanted if is_image(path) or path.suffix.lower() in ANNOTATION_SUFFIXES]
@@ -136,14 +139,18 @@ def _find_images(
     entries: list[Entry], photos: list[Path], near: Path | None, packed: bool
 ) -> _Candidates:
     written = [None if packed else locating.as_written(entry) for entry in entries]
-    if near is not None and all(written) and all(FORMATS[e.format].one_file for e in entries):
+    if near is not None and all(written):
         return [(path,) for path in written if path]
     found: _Candidates = [()] * len(entries)
     for circle in [photos] if near is None else locating.images_near(near, entries):
         found = locating.locate(entries, circle)
         if all(found):
             break
-    return [own or ((path,) if path else ()) for own, path in zip(found, written, strict=True)]
+    for index, (entry, path) in enumerate(zip(entries, written, strict=True)):
+        # An absolute path may lead to the folder that this one was copied from.
+        if path and (not found[index] or entry.sample.name.startswith("..")):
+            found[index] = (path,)
+    return found
 
 
 def _attach(
@@ -186,7 +193,7 @@ def _only(entry: Entry, found: Sequence[Path]) -> Path:
 
 def _on_image(sample: Sample, path: Path, size: tuple[int, int]) -> Sample:
     points, declared = sample.points, sample.image_size
-    if sample.frame != "centered" and len(points) > 2 and np.isfinite(points).all():
+    if sample.frame != CENTERED and len(points) > 2 and np.isfinite(points).all():
         spread = np.ptp(points)
         if spread > 0 and np.abs(points.mean(axis=0)).max() < 1e-4 * spread:
             raise BadInput("holds aligned coordinates, not pixels. Read it apart from the images.")

@@ -1,5 +1,7 @@
 """Every landmark format, and how a file's own is recognized."""
 
+import re
+
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import (
     asf,
@@ -30,6 +32,7 @@ FORMATS: dict[str, Format] = {
     "csv": plain_csv.FORMAT,
 }
 
+_PROSE = re.compile(r"(read_?me|licen[cs]e|changelog)\b.*\.txt", re.IGNORECASE)
 _OWN_SUFFIXES = (".pts", ".ljson", ".asf", ".tps", ".tem")
 ANNOTATION_SUFFIXES = (*_OWN_SUFFIXES, ".xml", ".json", ".csv", ".tsv", ".txt")
 """The files that are looked into when a folder is read."""
@@ -47,4 +50,6 @@ def recognize_format(file: InputFile) -> str | None:
     suffix = file.path.suffix.lower()
     if suffix in _OWN_SUFFIXES:
         return suffix[1:]
+    if _PROSE.fullmatch(file.path.name):
+        return None  # Its examples are not labels.
     return next((key for key, format in FORMATS.items() if format.recognize(file)), None)

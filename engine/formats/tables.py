@@ -4,12 +4,15 @@ import csv
 import io
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from shapewright.engine.formats.base import BadInput, InputFile, as_points, number
+from shapewright.engine.formats.base import BadInput, InputFile, as_points, fold, number
+from shapewright.engine.images import is_image
 from shapewright.engine.records import Points
 
 _DELIMITERS = ",;\t|"
@@ -19,6 +22,7 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{group}'’\s]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, group in (".,", ",.")
 }
+_UNIT = re.compile(r"|-|[(\[]\D*[)\]]|px|pixels?|[mcµ]?m|units?", re.IGNORECASE)
 _FRACTION = re.compile(r"[-+−]?[\d.,'’\s]*([.,])\d+")
 
 IsHeader = Callable[[list[str]], bool]
@@ -102,7 +106,7 @@ def read_table(file: InputFile, is_header: IsHeader) -> Table | None:
     rows = _rows(file.text, delimiter)
     try:
         header = next((row for _, row in rows if is_header(row)), [])
-        body = [(line, row) for line, row in rows if row != header and not _is_comment(row)]
+        body = [(line, row) for line, row in rows if row != header and not _is_remark(row)]
     except csv.Error as error:
         raise BadInput(f"is not a valid table ({error}). Check its quotation marks.") from None
     return Table(header, body, delimiter)
@@ -123,8 +127,20 @@ def cell_at(row: Sequence[str], column: int | None) -> str:
     return row[column] if column is not None and column < len(row) else ""
 
 
-def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("#") and not any(row[1:])
+def one_spelling(values: Iterable[str]) -> dict[str, str]:
+    """For each value, the commonest of those that were only typed differently: Ann, ANN, Ann."""
+    commonest: dict[str, str] = {}
+    return {
+        value: commonest.setdefault(" ".join(fold(value).split()).rstrip(".") or value, value)
+        for value, _ in Counter(values).most_common()
+    }
+
+
+def _is_remark(row: list[str]) -> bool:
+    """A comment, a row of units, or a spreadsheet's total."""
+    comment = row[0].startswith("#") and not any(row[1:])
+    total = row[0].lower() == "total" and not any(map(is_image, row))
+    return comment or total or all(map(_UNIT.fullmatch, row))
 
 
 def _delimiter(head: str, is_header: IsHeader) -> str | None:
@@ -142,6 +158,7 @@ def _delimiter(head: str, is_header: IsHeader) -> str | None:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]

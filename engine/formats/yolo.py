@@ -37,8 +37,9 @@ def read(file: InputFile) -> Read:
 
 
 def _values_a_point(rows: list[list[float]]) -> int:
-    """With no `kpt_shape` to say: three, if every third value is a visibility flag."""
-    return 3 if any(len(r) % 3 == 2 and set(r[7::3]) <= {0, 1, 2} for r in rows) else 2
+    """With no `kpt_shape` to say: three, if every third value is a flag or two do not fit."""
+    triples = (row for row in rows if len(row) % 3 == 2)
+    return 3 if any(len(row) % 2 == 0 or set(row[7::3]) <= {0, 1, 2} for row in triples) else 2
 
 
 def _settings_for(label: InputFile, lengths: set[int]) -> _Settings:
@@ -73,7 +74,8 @@ def _parse(row: list[float], width: int, settings: _Settings, split: str | None)
         raise BadInput(f"has {len(row)} values, not a class, a box and whole points. Correct it.")
     values = np.reshape(row[5:], (-1, width))
     # Without flags, Ultralytics takes a negative coordinate for an absent point.
-    flags = values[:, 2] if width == 3 else 2 * (values >= 0).all(axis=1) * values.any(axis=1)
+    placed = (values >= 0).all(axis=1) & values.any(axis=1)
+    flags = values[:, 2] if width == 3 else np.where(placed, 2, 0)
     points = base.as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan))
     if np.nanmax(points, initial=0) > 2:
         raise BadInput("has points in pixels. Divide them by the image's width and height.")
@@ -125,7 +127,7 @@ def _paths(samples: Sequence[Sample]) -> dict[str, str]:
     """Each image's path under `images`: in `train` or `val` if there are splits."""
     groups, split = base.by_image(samples), any(sample.split for sample in samples)
     # Images that came from such a layout would otherwise sink deeper with each export.
-    short = {name: re.sub(r"^images/((train|val)/)?", "", name) for name in groups}
+    short = {name: re.sub(r"^(images|labels)/((train|val)/)?", "", name) for name in groups}
     unique = len(set(short.values())) == len(short)
     return {
         name: (f"{_SUBSETS[group[0].split or 'train']}/" if split else "")
@@ -136,7 +138,7 @@ def _paths(samples: Sequence[Sample]) -> dict[str, str]:
 
 def _is_outside(sample: Sample) -> Array:
     """Ultralytics drops a whole image for one value beyond these bounds."""
-    return ((sample.points < -0.01) | (sample.points > 1.01)).any(axis=1)
+    return np.asarray(((sample.points < -0.01) | (sample.points > 1.01)).any(axis=1))
 
 
 def _row(sample: Sample) -> str:
