@@ -137,6 +137,12 @@ def list_images(
         return [image_record(project, row) for row in rows]
 
 
+def image_names(project: Project) -> list[str]:
+    query = select(images.c.name).where(*ALL_IMAGES.conditions()).order_by(images.c.sort_key)
+    with project.read() as connection:
+        return list(connection.scalars(query))
+
+
 def count_images(project: Project, where: ImageFilter = ALL_IMAGES) -> int:
     with project.read() as connection:
         return connection.execute(select(func.count()).where(*where.conditions())).scalar_one()

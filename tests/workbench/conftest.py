@@ -71,13 +71,15 @@ def open_page():
     """`open_page("train", project)` runs that page and returns its `AppTest`."""
 
     def script(name):
+        from importlib import import_module
+
         import streamlit as st
 
         from shapewright.workbench.views import kit, navigation
 
         st.navigation([navigation.page(other) for other in navigation.PAGES])
         with kit.messages():
-            __import__(f"shapewright.workbench.views.{name}", fromlist=["show"]).show()
+            import_module(f"shapewright.workbench.views.{name}").show()
 
     def run(name, project, **state):
         page = AppTest.from_function(script, args=(name,), default_timeout=120)

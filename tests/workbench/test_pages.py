@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from shapewright.db import images, models
 from shapewright.db.jobs import add_job, get_job, update_job
+from shapewright.db.project import DATABASE
 from shapewright.workbench.tasks import projects
 
 
@@ -154,3 +157,16 @@ def test_export_holds_only_accepted_labels_unless_asked(open_page, trained):
     page.radio[0].set_value("fits")
     click(page, "Prepare")
     assert "It holds 3 model-labelled fits." in words(page)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"noise" * 999)])
+def test_a_lost_or_damaged_project_is_named_and_another_opens(
+    open_page, project, damage, monkeypatch
+):
+    broken = projects.create_project("Broken")
+    broken.close()
+    damage(broken.folder / DATABASE)
+    monkeypatch.setattr(projects, "_opened", {})
+    page = open_page("train", broken)
+    assert len(page.warning) + len(page.error) == 1
+    assert page.session_state["project"] == projects.key_of(project)

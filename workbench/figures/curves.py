@@ -11,13 +11,18 @@ from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.photos import add_shape
 
 _CURVE_STEPS = 400
+_MOST_NAMED_POINTS = 20
 _DASHES = ("solid", "dot", "dash", "dashdot")
 
 
-def cumulative_error(errors_by_name: Mapping[str, Array]) -> go.Figure:
-    """For each set of `(m,)` errors, the share of objects that are at or below each error."""
+def cumulative_error(errors_by_name: Mapping[str, Array], start: Array | None = None) -> go.Figure:
+    """For each set of `(m,)` errors, the share of objects that are at or below each error.
+
+    The `start` shapes' errors are drawn for comparison, and do not widen the axis.
+    """
     finite = [errors[np.isfinite(errors)] for errors in errors_by_name.values()]
-    limit = 1.25 * max((np.percentile(errors, 95) for errors in finite if len(errors)), default=1)
+    limit = 1.8 * max((np.percentile(errors, 95) for errors in finite if len(errors)), default=1)
+    errors_by_name = {**errors_by_name, **({} if start is None else {"Start shape": start})}
     thresholds = np.linspace(0, limit, _CURVE_STEPS)
     figure = style.new_figure("Error (%)", "Objects within it (%)", yaxis_range=[0, 102])
     for index, (name, errors) in enumerate(errors_by_name.items()):
@@ -42,7 +47,8 @@ def error_by_point(errors: Array, mean_shape: Points, scheme: Scheme) -> go.Figu
     return figure.add_scatter(
         x=mean_shape[shown, 0],
         y=mean_shape[shown, 1],
-        mode="markers",
+        mode="markers+text" if scheme.n_points <= _MOST_NAMED_POINTS else "markers",
+        textposition="top center",
         marker={
             "color": errors[shown],
             "colorscale": "Viridis",

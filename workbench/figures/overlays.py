@@ -43,8 +43,14 @@ def tile(
     """
     width, height = full_size or image.shape[1::-1]
     left, top, region_width, region_height = region or (-0.5, -0.5, width, height)
-    scale = min(size[0] / region_width, size[1] / region_height)
-    center = np.array([left + region_width / 2, top + region_height / 2])
+    whole = min(size[0] / width, size[1] / height)
+    scale = max(min(size[0] / region_width, size[1] / region_height), whole)
+    # The view slides no further than the image's edges.
+    middle = (np.array([width, height]) - 1) / 2
+    slack = np.maximum(middle + 0.5 - np.array(size) / (2 * scale), 0)
+    center = np.clip(
+        [left + region_width / 2, top + region_height / 2], middle - slack, middle + slack
+    )
     shift = (np.array(size) - 1) / 2 - scale * center
     if scale * width < image.shape[1]:
         reduced = (max(round(scale * width), 1), max(round(scale * height), 1))
@@ -57,10 +63,10 @@ def tile(
     return picture
 
 
-def around(*shapes: Points, margin: float = 0.15) -> Box:
+def around(*shapes: Points, margin: float = 0.15, least: float = 4.0) -> Box:
     """The region that shows these shapes with some of their surroundings."""
     left, top, width, height = bounding_box(np.concatenate(shapes))
-    room = max(margin * max(width, height), 4.0)
+    room = max(margin * max(width, height), least)
     return left - room, top - room, width + 2 * room, height + 2 * room
 
 

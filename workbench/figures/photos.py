@@ -2,12 +2,13 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from shapewright.engine.images import encode_image
-from shapewright.engine.records import Image, Points
+from shapewright.engine.records import Array, Image, Points
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around, contour_segments
 from shapewright.workbench.tasks.thumbnails import shrink
@@ -38,23 +39,22 @@ def photo_figure(image: Image, layers: Sequence[Layer], focus: Points | None = N
     return figure.update_yaxes(range=[top + down, top], autorange=False)
 
 
+def add_lines(figure: go.Figure, segments: Array, color: str, **legend: Any) -> None:
+    """`(k, 2, 2)` separate segments as one trace."""
+    gaps = np.full((len(segments), 1, 2), np.nan)
+    x, y = np.concatenate([segments, gaps], axis=1).reshape(-1, 2).T
+    line = {"color": color, "width": 1.5}
+    legend = {"showlegend": False} | legend
+    figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", **legend)
+
+
 def add_shape(figure: go.Figure, layer: Layer) -> None:
     """Contours and named points, under one entry in the legend."""
     segments = contour_segments(layer.points, layer.scheme)
     dots = layer.dots or not len(segments)
     listed = not layer.name or any(trace.name == layer.name for trace in figure.data)
-    gaps = np.full((len(segments), 1, 2), np.nan)
-    x, y = np.concatenate([segments, gaps], axis=1).reshape(-1, 2).T
-    figure.add_scatter(
-        x=x,
-        y=y,
-        mode="lines",
-        line={"color": layer.color, "width": 1.5},
-        name=layer.name,
-        legendgroup=layer.name,
-        showlegend=not listed and not dots,
-        hoverinfo="skip",
-    )
+    legend = {"name": layer.name, "legendgroup": layer.name}
+    add_lines(figure, segments, layer.color, **legend, showlegend=not listed and not dots)
     if dots:
         figure.add_scatter(
             x=layer.points[:, 0],
@@ -65,8 +65,7 @@ def add_shape(figure: go.Figure, layer: Layer) -> None:
                 "size": 6 if layer.scheme.n_points > 30 else 9,
                 "line": {"color": "black", "width": 0.5},
             },
-            name=layer.name,
-            legendgroup=layer.name,
+            **legend,
             showlegend=not listed,
             text=[style.plain(name) for name in layer.scheme.point_names],
             hoverinfo="text",

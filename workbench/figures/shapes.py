@@ -7,10 +7,13 @@ from shapewright.engine.records import Array, Scheme
 from shapewright.engine.shape.model import ShapeModel
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around
-from shapewright.workbench.figures.photos import add_shape
+from shapewright.workbench.figures.photos import add_lines, add_shape
 
 _MOST_CLOUD_POINTS = 6000
 _MOST_MODES = 20
+_MAGNIFICATIONS = (1, 2, 5, 10, 20)
+_VISIBLE_DEVIATION = 0.03
+"""The least first mode, relative to centroid size, whose effect is plain to see."""
 
 
 def procrustes_cloud(aligned: Array, model: ShapeModel, scheme: Scheme) -> go.Figure:
@@ -22,12 +25,15 @@ def procrustes_cloud(aligned: Array, model: ShapeModel, scheme: Scheme) -> go.Fi
         x=x,
         y=y,
         mode="markers",
-        marker={"color": style.MAIN, "size": 3, "opacity": 0.35},
+        marker={"color": style.MAIN, "opacity": 0.45},
         name="Aligned labels",
         hoverinfo="skip",
     )
     add_shape(figure, Layer(model.mean, scheme, style.FIT, "Mean"))
-    return figure
+    # Small dots, since the cloud around each may be no larger than a usual one.
+    return figure.update_traces(marker_size=3, marker_line_width=0).update_legends(
+        itemsizing="constant"
+    )
 
 
 def variance_plot(model: ShapeModel) -> go.Figure:
@@ -41,10 +47,17 @@ def variance_plot(model: ShapeModel) -> go.Figure:
 
 
 def shape_instance(model: ShapeModel, scheme: Scheme, deviations: Array) -> go.Figure:
+    """The shape so many standard deviations from the mean, magnified if shapes vary little."""
+    needed = _VISIBLE_DEVIATION / np.sqrt(model.variances[0])
+    factor = next((each for each in _MAGNIFICATIONS if each >= needed), _MAGNIFICATIONS[-1])
+    shape = model.instance(factor * deviations)
+    name = "With these modes" + (f", magnified ×{factor}" if factor > 1 else "")
     figure = style.new_canvas()
-    add_shape(figure, Layer(model.mean, scheme, style.MUTED, "Mean"))
-    add_shape(figure, Layer(model.instance(deviations), scheme, style.FIT, "With these modes"))
+    if not scheme.contours:
+        add_lines(figure, np.stack([model.mean, shape], axis=1), style.MUTED)
+    add_shape(figure, Layer(model.mean, scheme, style.MUTED, "Mean", dots=False))
+    add_shape(figure, Layer(shape, scheme, style.FIT, name))
     # A fixed frame, so that moving a slider moves the shape and not the axes.
-    left, top, width, height = np.array(around(1000 * model.mean, margin=0.12)) / 1000
+    left, top, width, height = around(model.mean, margin=0.12, least=0)
     figure.update_xaxes(range=[left, left + width])
     return figure.update_yaxes(range=[top + height, top], autorange=False)

@@ -10,7 +10,7 @@ from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.images import encode_image, read_image
-from shapewright.engine.records import Image
+from shapewright.engine.records import Box
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around, tile
 from shapewright.workbench.tasks.import_plan import PlannedImage
@@ -18,6 +18,8 @@ from shapewright.workbench.tasks.parallel import map_in_threads
 from shapewright.workbench.tasks.thumbnails import thumbnail
 
 _NO_PICTURE = np.full((2, 2, 3), 90, np.uint8)
+_SMALL_SHARE = 0.3
+"""An object below this share of its image would be a blur if cut from the thumbnail."""
 
 
 def gallery_tiles(project: Project, images: Sequence[ImageRecord], zoom: bool) -> list[bytes]:
@@ -42,11 +44,15 @@ def gallery_tiles(project: Project, images: Sequence[ImageRecord], zoom: bool) -
 
 def image_tile(project: Project, image: ImageRecord, layers: Sequence[Layer], zoom: bool) -> bytes:
     """If the image's file is lost, its landmarks still show, on gray."""
+    region = _region(layers) if zoom else None
+    small = region is not None and max(region[2:]) < _SMALL_SHARE * max(image.width, image.height)
     try:
-        picture = thumbnail(project, image)
+        picture = read_image(image.path) if small else thumbnail(project, image)
     except ShapewrightError:
         picture = _NO_PICTURE
-    return _jpeg(picture, layers, (image.width, image.height), zoom)
+    return encode_image(
+        tile(picture, layers, full_size=(image.width, image.height), region=region), ".jpg"
+    )
 
 
 def import_tile(image: PlannedImage) -> bytes:
@@ -57,10 +63,9 @@ def import_tile(image: PlannedImage) -> bytes:
         if arrival.existing_points is not None
     ]
     layers += [Layer(arrival.sample.points, arrival.sample.scheme) for arrival in image.arrivals]
-    return _jpeg(read_image(image.found.path), layers, image.found.size, zoom=True)
+    return encode_image(tile(read_image(image.found.path), layers, region=_region(layers)), ".jpg")
 
 
-def _jpeg(picture: Image, layers: Sequence[Layer], size: tuple[int, int], zoom: bool) -> bytes:
+def _region(layers: Sequence[Layer]) -> Box | None:
     shapes = [layer.points for layer in layers if np.isfinite(layer.points).all(1).sum() > 1]
-    region = around(*shapes) if zoom and shapes else None
-    return encode_image(tile(picture, layers, full_size=size, region=region), ".jpg")
+    return around(*shapes) if shapes else None

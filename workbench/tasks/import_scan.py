@@ -139,7 +139,7 @@ def _unlabelled_images(data: Dataset, source: Path, images: Path | None) -> list
 
 
 def _label_tables(root: Path) -> dict[str, Labels]:
-    table = {}
+    table: dict[str, Labels] = {}
     for path in files_under(root):
         # The reader has already reported the tables that are faulty.
         with suppress(ShapewrightError):

@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import RLock
@@ -60,7 +61,9 @@ def open_project(folder: str | Path, *, create: bool = False) -> Project:
     with _opening:
         if key not in _opened or not is_project(folder):
             _opened[key] = store.open_project(folder) if create else open_existing(folder)
-        atomic_write(home() / "known" / f"{key}.path", os.fsencode(folder))
+        # Without a writable home, the project works all the same until the server stops.
+        with suppress(ShapewrightError):
+            atomic_write(home() / "known" / f"{key}.path", os.fsencode(folder))
         return _opened[key]
 
 
@@ -93,7 +96,13 @@ def set_default(project: Project) -> None:
 
 def default_project() -> Project | None:
     """What a new tab shows: the project named at the start, or else the one opened last."""
-    return _default_by_home.get(home()) or next(map(open_project, known_folders()), None)
+    if (named := _default_by_home.get(home())) and is_project(named.folder):
+        return named
+    for folder in known_folders():
+        # A damaged project must not lock a person out of the others.
+        with suppress(ShapewrightError):
+            return open_project(folder)
+    return None
 
 
 def open_sample(progress: Progress) -> Project:

@@ -29,7 +29,9 @@ class ShapeStatistics:
 def shape_statistics(project: Project) -> ShapeStatistics | None:
     """None while there are too few labels to vary."""
     stored = current_scheme(project)
-    return stored and _statistics(project, stored, spread_of_labels(project, MOST_SHAPES))
+    if stored is None:
+        return None
+    return _statistics(project, stored, spread_of_labels(project, MOST_SHAPES))
 
 
 @lru_cache(maxsize=4)

@@ -24,4 +24,4 @@ def error_unit(scheme: Scheme) -> str:
     if scheme.reference_pair is None:
         return "the diagonal of the landmarks' bounding box"
     first, second = (scheme.point_names[index] for index in scheme.reference_pair)
-    return f"the distance from point {first} to point {second}"
+    return f"the distance from “{first}” to “{second}”"

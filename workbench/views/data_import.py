@@ -51,7 +51,7 @@ def show(project: Project) -> None:
             f"Zips work too. You will see a preview first.  \nLandmark formats: {kit.text(titles)}."
         )
     else:
-        _show_plan(project, preview.plan)
+        _show_plan(project, preview.plan, key=preview.uploads.name)
 
 
 def show_outcome(project: Project) -> bool:
@@ -101,7 +101,8 @@ def _from_uploads(project: Project, way: str, key: str) -> _Preview | None:
 
     def scan(folder: Path, progress: Progress) -> Scan:
         source = save_uploads([(file.name, file) for file in files], folder)
-        title = files[0].name if len(files) == 1 else f"{len(files):,} uploaded files"
+        tops = {file.name.partition("/")[0] for file in files}
+        title = tops.pop() if len(tops) == 1 else f"{len(files):,} uploaded files"
         return scan_source(project, source, progress, title=title)
 
     return _preview(project, [file.file_id for file in files], scan) if files else None
@@ -129,7 +130,7 @@ def _preview(project: Project, source: object, scan: Callable[[Path, Progress], 
     return preview
 
 
-def _show_plan(project: Project, plan: ImportPlan) -> None:
+def _show_plan(project: Project, plan: ImportPlan, key: str) -> None:
     counts = plan.counts
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -139,8 +140,8 @@ def _show_plan(project: Project, plan: ImportPlan) -> None:
             st.metric("Already here", f"{sum(not image.is_new for image in plan.images):,}")
             st.metric("Skipped", f"{len(plan.problems):,}")
             button = st.container(width="content")
-        replace = _ask_about_conflicts(plan)
-        _show_tiles(plan)
+        replace = _ask_about_conflicts(plan, key)
+        _show_tiles(plan, key)
         _show_notes(plan)
         kit.problem_list(plan.problems, "Will be skipped")
         if button.button("Import", type="primary", disabled=not (plan.adds_something or replace)):
@@ -152,7 +153,7 @@ def _show_plan(project: Project, plan: ImportPlan) -> None:
             st.rerun()
 
 
-def _ask_about_conflicts(plan: ImportPlan) -> bool:
+def _ask_about_conflicts(plan: ImportPlan, key: str) -> bool:
     names = [image.found.name for image in plan.images if image.conflicts]
     if not names:
         return False
@@ -162,11 +163,11 @@ def _ask_about_conflicts(plan: ImportPlan) -> bool:
         (False, True),
         format_func=("Keep the project's", "Replace them with the imported ones").__getitem__,
         horizontal=True,
-        key=f"replace {id(plan)}",
+        key=f"replace {key}",
     )
 
 
-def _show_tiles(plan: ImportPlan) -> None:
+def _show_tiles(plan: ImportPlan, key: str) -> None:
     changing = [image for image in plan.images if image.conflicts or image.additions]
     images = sorted(changing, key=lambda image: not image.conflicts) or list(plan.images)
     if not images:
@@ -176,7 +177,7 @@ def _show_tiles(plan: ImportPlan) -> None:
         colors = {"imported": style.LABEL} if any(image.arrivals for image in images) else {}
         colors |= {"the project's": style.ALERT} if plan.counts["conflicts"] else {}
         st.caption(kit.legend(colors) or "These images come without landmarks.", width="stretch")
-        shown = kit.paged(images, _PREVIEWED, f"preview {id(plan)}")
+        shown = kit.paged(images, _PREVIEWED, f"preview {key}")
     for image, picture in zip(shown, map_in_threads(import_tile, shown), strict=True):
         cell = grid.container(gap=None)
         cell.image(picture, width="stretch", alt=image.found.name)

@@ -1,11 +1,18 @@
 """Person, session and split labels: from a table, folder names, a pattern, or at random."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 
 import streamlit as st
 
-from shapewright.db.images import ImageRecord, count_by, list_images, update_images
+from shapewright.db.images import (
+    ImageRecord,
+    count_by,
+    count_images,
+    image_names,
+    list_images,
+    update_images,
+)
 from shapewright.db.project import Project
 from shapewright.engine.formats.labels import Labels, labels_from_folders, labels_from_pattern
 from shapewright.workbench.tasks import labelling
@@ -17,8 +24,8 @@ _ROWS_SHOWN = 200
 
 
 def show(project: Project) -> None:
-    images = list_images(project)
-    if not images:
+    total = count_images(project)
+    if not total:
         kit.empty_state("No images yet. Bring some in under **Add images**.")
         return
     controls, table = st.columns(2, gap="large")
@@ -29,8 +36,9 @@ def show(project: Project) -> None:
         )
         _overview(project)
         way = st.segmented_control("Take labels from", _WAYS, default=_WAYS[0], required=True)
-        proposed = _propose(way, images)
-        _apply_button(project, proposed, len(images))
+        proposed = _propose(project, way)
+        _apply_button(project, proposed, total)
+    images = list_images(project, limit=None if proposed else _ROWS_SHOWN)
     shown = (image for image in images if not proposed or image.name in proposed)
     rows = [_row(image, proposed or {}) for image in islice(shown, _ROWS_SHOWN)]
     table.caption("As they will be" if proposed else "As they are now")
@@ -45,15 +53,16 @@ def _overview(project: Project) -> None:
         st.metric("Test images", f"{splits.get('test', 0):,}")
 
 
-def _propose(way: str, images: Sequence[ImageRecord]) -> Mapping[str, Labels] | None:
-    names = [image.name for image in images]
+def _propose(project: Project, way: str) -> Mapping[str, Labels] | None:
     if way == "CSV table":
         prompt = "A table with the columns image and person, session or split"
         file = st.file_uploader(prompt, type=["csv", "tsv", "txt"])
-        return labelling.labels_from_upload(names, file.name, file.getvalue()) if file else None
+        if file is None:
+            return None
+        return labelling.labels_from_upload(image_names(project), file.name, file.getvalue())
     if way == "Folder names":
         st.caption("Reads `person/image` or `person/session/image`, and `train` or `test` folders.")
-        return labels_from_folders(names)
+        return labels_from_folders(image_names(project))
     if way == "File-name pattern":
         pattern = st.text_input(
             "Pattern",
@@ -61,10 +70,10 @@ def _propose(way: str, images: Sequence[ImageRecord]) -> Mapping[str, Labels] | 
             help="Use `{person}`, `{session}` and `{split}`. `*` stands for any text, `?` for one "
             "character, and `{person:3}` for exactly three.",
         )
-        return labels_from_pattern(names, pattern) if pattern.strip() else None
+        return labels_from_pattern(image_names(project), pattern) if pattern.strip() else None
     percent = st.slider("Share to test on", 5, 50, 20, 5, format="%d%%")
     st.caption("All of a person's images stay together.")
-    return labelling.random_split(images, percent / 100)
+    return labelling.random_split(list_images(project), percent / 100)
 
 
 def _apply_button(project: Project, proposed: Mapping[str, Labels] | None, total: int) -> None:

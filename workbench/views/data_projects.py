@@ -27,7 +27,7 @@ def _switch(current: Project) -> None:
             kit.switch_project(projects.open_project(folder))
     has_sample = any(folder.name == projects.SAMPLE_NAME for folder in (current.folder, *others))
     if not has_sample and st.button(projects.SAMPLE_NAME, width="stretch"):
-        kit.switch_project(kit.sample_project())
+        kit.open_sample()
     with st.form("open project", border=False):
         typed = st.text_input("Another project's folder")
         opened = st.form_submit_button("Open")

@@ -7,6 +7,7 @@ import streamlit as st
 from shapewright.db.images import count_by
 from shapewright.db.models import current_model
 from shapewright.db.project import Project
+from shapewright.db.schemes import current_scheme
 from shapewright.engine.formats import FORMATS
 from shapewright.workbench.tasks.exporting import Content, prepare_download, select_landmarks
 from shapewright.workbench.tasks.wording import counted
@@ -45,7 +46,9 @@ def _landmarks(project: Project) -> None:
         kit.empty_state("There are no accepted labels yet.", "annotate" if statuses else "data")
         return
     content = _choose_content(project, labelled, sum(statuses.values()) - labelled)
-    format = st.selectbox("Format", list(FORMATS), format_func=lambda key: FORMATS[key].title)
+    stored = current_scheme(project)
+    usual = list(FORMATS).index("pts" if stored and stored.scheme.is_face else "tps")
+    format = st.selectbox("Format", list(FORMATS), usual, lambda key: FORMATS[key].title)
     with_images = st.checkbox("Include the images")
     buttons = st.container(horizontal=True)
     if not buttons.button("Prepare the export"):

@@ -79,7 +79,7 @@ def _statistics(results: HeldOut, model: Model) -> None:
         st.metric("Failed fits", f"{(~results.ok).sum():,} of {len(results.ok):,}")
     curve, points = st.tabs(["Cumulative error", "Error by point"])
     with curve:
-        kit.chart(curves.cumulative_error(errors | {"Start shape": results.start_errors}))
+        kit.chart(curves.cumulative_error(errors, results.start_errors))
     with points:
         by_point: Array = mean_of_present(results.errors, axis=0)
         kit.chart(curves.error_by_point(by_point, model.shape_model.mean, model.scheme))
@@ -114,6 +114,7 @@ def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) 
             on_click=st.session_state.update,
             args=({key: row},),
             wrap=False,
+            size="small",
         )
         kit.editor_button(image.id, f"edit {row}")
     st.caption(_verdict(project, results, row))

@@ -48,6 +48,6 @@ def _ending(project: Project, job: Job, title: str) -> None:
             st.warning(f"{title} was interrupted before it finished.", icon=":material/warning:")
         else:
             st.info(f"{title} was cancelled.", icon=":material/info:")
-        st.button(
-            "Run again", key=f"rerun {job.kind}", on_click=jobs.rerun_job, args=(project, job)
-        )
+        if st.button("Run again", key=f"rerun {job.kind}"):
+            jobs.rerun_job(project, job)
+            st.rerun()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -28,20 +28,31 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _REWRITTEN = re.compile(r"(?<=:)(?=[\w/+-])|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[->=])", re.I)
 _SECONDS_BETWEEN_UPDATES = 0.1
 _MOST_LINES = 200
+_PAGE_BUTTON_PIXELS = 42
 
 
 def current_project() -> Project:
     """This tab's project. Its key is kept in the address, so that it survives a reload."""
     key = st.query_params.get("project") or st.session_state.get("project")
-    project = projects.project_by_key(key) if key else None
-    project = project or projects.default_project() or sample_project()
-    if st.session_state.get("project", key) not in (None, projects.key_of(project)):
+    project = _project_of(key) if key else None
+    if key and project is None:
+        st.query_params.clear()
+    project = project or projects.default_project() or open_sample()
+    if st.session_state.get("project") not in (None, projects.key_of(project)):
         st.session_state.clear()
     _show_in_address(project)
     return project
 
 
-def switch_project(project: Project) -> None:
+def _project_of(key: str) -> Project | None:
+    with messages():
+        if project := projects.project_by_key(key):
+            return project
+        st.warning("This tab's project has moved or is gone, so another is shown.")
+    return None
+
+
+def switch_project(project: Project) -> NoReturn:
     st.session_state.clear()
     st.query_params.clear()
     _show_in_address(project)
@@ -54,9 +65,15 @@ def _show_in_address(project: Project) -> None:
         st.query_params["project"] = key
 
 
-def sample_project() -> Project:
-    with progress_bar("Making a sample project of rendered faces, just this once") as progress:
-        return projects.open_sample(progress)
+def open_sample() -> NoReturn:
+    with st.container(border=True):
+        st.subheader("Welcome to Shapewright", anchor=False)
+        st.markdown(
+            "Making a sample project of rendered faces to try things on. This happens once."
+        )
+        with progress_bar("Sample project") as progress:
+            project = projects.open_sample(progress)
+    switch_project(project)
 
 
 def typed_path(typed: str) -> Path:
@@ -108,7 +125,10 @@ def editor_button(image_id: int, key: str) -> None:
 def page_start(total: int, size: int, key: str) -> int:
     """Page buttons, where one page is not enough. Returns the index of the first item shown."""
     pages = -(-total // size)
-    return (st.pagination(pages, key=f"{key} of {pages} pages") - 1) * size if pages > 1 else 0
+    if pages < 2:
+        return 0
+    width = _PAGE_BUTTON_PIXELS * (min(pages, 7) + 2)
+    return (st.pagination(pages, key=f"{key} of {pages} pages", width=width) - 1) * size
 
 
 def paged(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:

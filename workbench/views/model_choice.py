@@ -26,4 +26,5 @@ def choose_model(project: Project) -> ModelRecord | None:
 def _describe(record: ModelRecord) -> str:
     error = record.summary["held_out_error"]
     parts = [record.name, f"{record.summary['n_samples']:,} objects"]
-    return " · ".join(parts if error is None else [*parts, f"error {error:.2f}"])
+    parts += [] if error is None else [f"error {error:.2f}"]
+    return " · ".join([*parts, "in use"] if record.current else parts)

@@ -1,5 +1,7 @@
 """The Train page: start a training, compare the models, and see how the shapes vary."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -54,7 +56,7 @@ def _controls(project: Project, learned: int, tested: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         with st.popover("Settings", icon=":material/tune:"):
-            settings = {
+            settings: dict[str, Any] = {
                 "name": st.text_input("Name", placeholder="Optional"),
                 "method": st.selectbox("Method", list(METHODS)),
                 "preset": st.selectbox("Preset", list(PRESETS)),
@@ -62,15 +64,10 @@ def _controls(project: Project, learned: int, tested: int) -> None:
             }
         test = f", and is tested on the {tested:,} of the test split" if tested else ""
         st.caption(f"It learns from {counted(learned, 'labelled image')}{test}.")
-    button.button(
-        "Train a model",
-        type="primary",
-        icon=":material/play_arrow:",
-        disabled=running is not None and not running.arguments.get("automatic"),
-        on_click=training.start_training,
-        args=(project,),
-        kwargs=settings,
-    )
+    busy = running is not None and not running.arguments.get("automatic")
+    if button.button("Train a model", type="primary", icon=":material/play_arrow:", disabled=busy):
+        training.start_training(project, **settings)
+        st.rerun()
 
 
 def _model_list(project: Project) -> None:
