@@ -42,16 +42,20 @@ def import_source(
 
 def apply_import(
     project: Project, plan: ImportPlan, progress: Progress = no_progress, *, replace: bool = False
-) -> None:
-    """Do what `plan` showed. `replace` covers only the person's landmarks that it listed."""
+) -> int | None:
+    """Do what `plan` showed, and return the import's id unless there was nothing to do.
+
+    `replace` covers only the person's landmarks that the plan listed.
+    """
     files = map_in_threads(lambda i: _keep(project, i), plan.images, progress, "Copying image")
     listed = (arrival.existing for image in plan.images for arrival in image.conflicts)
     replaceable = {record.head.key for record in listed if record and replace}
     with project.write():
         # Someone may have annotated since the preview was made.
         current = plan_import(project, plan.scan)
-        if current.adds_something or replaceable:
-            _write_rows(project, current, files, replaceable)
+        if not current.adds_something and not replaceable:
+            return None
+        return _write_rows(project, current, files, replaceable)
 
 
 def describe(plan: ImportPlan, replace: bool) -> str:
@@ -86,7 +90,7 @@ def _keep(project: Project, image: PlannedImage) -> str:
 
 def _write_rows(
     project: Project, plan: ImportPlan, files: Sequence[str], replaceable: Collection[str]
-) -> None:
+) -> int:
     details = {i.known.id: i.new_details for i in plan.images if i.known and i.new_details}
     summary = {**plan.counts, "replaced": len(replaceable), "details": details}
     import_id = add_import(project, plan.scan.title, summary)
@@ -99,6 +103,7 @@ def _write_rows(
     image_ids = add_images(project, new, import_id)
     update_images(project, details)
     _write_landmarks(project, plan, image_ids, import_id, replaceable)
+    return import_id
 
 
 def _write_landmarks(

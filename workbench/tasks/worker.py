@@ -6,14 +6,16 @@ import time
 import traceback
 from concurrent.futures import Future
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
 from typing import Any
 
 from shapewright.db.jobs import Job, update_job
-from shapewright.db.project import Project, open_project
+from shapewright.db.project import Project
 from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
 from shapewright.workbench.tasks.jobs import TASKS
+from shapewright.workbench.tasks.projects import open_existing
 
 _NICENESS = 10
 _HEARTBEAT_SECONDS = 0.5
@@ -73,6 +75,6 @@ def _work(project: Project, job: Job, report: _Report) -> dict[str, Any]:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    run_job(open_project(sys.argv[1]), int(sys.argv[2]))
+    run_job(open_existing(Path(sys.argv[1])), int(sys.argv[2]))
     # A cancelled task may still be computing. All that tasks write is atomic, so just leave.
     os._exit(0)

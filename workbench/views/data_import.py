@@ -58,11 +58,11 @@ def show_outcome(project: Project) -> bool:
     """Report the import that was just made, if there is one."""
     outcome = st.session_state.pop("import outcome", None)
     if outcome is not None:
-        message, problems = outcome
+        import_id, message, problems = outcome
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(message, icon=":material/check_circle:")
-            for latest in list_imports(project)[:1]:
-                st.button("Undo import", on_click=undo_import, args=(project, latest.id))
+            if import_id is not None:
+                st.button("Undo import", on_click=undo_import, args=(project, import_id))
         kit.problem_list(problems, "Skipped")
     return outcome is not None
 
@@ -146,8 +146,8 @@ def _show_plan(project: Project, plan: ImportPlan, key: str) -> None:
         kit.problem_list(plan.problems, "Will be skipped")
         if button.button("Import", type="primary", disabled=not (plan.adds_something or replace)):
             with kit.progress_bar("Importing") as progress:
-                apply_import(project, plan, progress, replace=replace)
-            st.session_state["import outcome"] = describe(plan, replace), plan.problems
+                import_id = apply_import(project, plan, progress, replace=replace)
+            st.session_state["import outcome"] = import_id, describe(plan, replace), plan.problems
             st.session_state["imports made"] = st.session_state.get("imports made", 0) + 1
             del st.session_state["import preview"]
             st.rerun()
