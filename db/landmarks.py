@@ -23,6 +23,15 @@ class Origin(IntEnum):
     PERSON = 3
 
 
+def rearrange(
+    values: Array, ids: Sequence[int], wanted: Sequence[int], missing: float = np.nan
+) -> Array:
+    """Values that have a row for each of `ids`, with a row for each of `wanted` instead."""
+    position = {point: index for index, point in enumerate(ids)}
+    padded = np.concatenate([values, np.full((1, *values.shape[1:]), missing, values.dtype)])
+    return padded[[position.get(point, -1) for point in wanted]]
+
+
 @dataclass(frozen=True, eq=False)
 class Landmarks:
     point_ids: tuple[int, ...]
@@ -57,14 +66,13 @@ class Landmarks:
         """The same landmarks for another scheme; points that they lack are unplaced."""
         if tuple(point_ids) == self.point_ids:
             return self
-        position = {point: index for index, point in enumerate(self.point_ids)}
-        rows = [position.get(point, -1) for point in point_ids]
+        ids = self.point_ids
         return replace(
             self,
             point_ids=tuple(point_ids),
-            points=np.vstack([self.points, [np.nan, np.nan]])[rows],
-            origins=np.append(self.origins, np.uint8(Origin.UNPLACED))[rows],
-            hidden=np.append(self.hidden, False)[rows],
+            points=rearrange(self.points, ids, point_ids),
+            origins=rearrange(self.origins, ids, point_ids, Origin.UNPLACED),
+            hidden=rearrange(self.hidden, ids, point_ids, False),
         )
 
     def over(self, earlier: "Landmarks") -> Self:

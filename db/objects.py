@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
+from shapewright.db.landmarks import Landmarks
 from shapewright.db.project import Project
 from shapewright.db.queries import among
 from shapewright.db.revisions import Revision
-from shapewright.db.tables import objects, revisions
+from shapewright.db.tables import images, objects, revisions
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +49,20 @@ def image_history(project: Project, image_id: int) -> list[Revision]:
     with project.read() as connection:
         rows = connection.execute(query.order_by(revisions.c.id.desc()))
         return [Revision.from_row(row) for row in rows]
+
+
+def accepted_without(project: Project, point_ids: Sequence[int]) -> list[int]:
+    """The images with a label in which one of these points is neither placed nor absent."""
+    query = (
+        select(images.c.id, revisions.c.points)
+        .select_from(images.join(objects).join(revisions, revisions.c.id == objects.c.accepted_id))
+        .where(images.c.removed_at.is_(None))
+        .order_by(images.c.sort_key)
+    )
+    with project.read() as connection:
+        lacking = (
+            row.id
+            for row in connection.execute(query)
+            if not Landmarks.from_columns(row.points, {}).arranged(point_ids).origins.all()
+        )
+        return list(dict.fromkeys(lacking))

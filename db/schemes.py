@@ -16,6 +16,7 @@ class StoredScheme:
     id: int
     scheme: Scheme
     point_ids: tuple[int, ...]
+    created_at: float = 0.0
 
 
 def current_scheme(project: Project) -> StoredScheme | None:
@@ -27,7 +28,9 @@ def scheme_history(project: Project, limit: int | None = None) -> list[StoredSch
     with project.read() as connection:
         rows = connection.execute(select(schemes).order_by(schemes.c.id.desc()).limit(limit))
         return [
-            StoredScheme(row.id, Scheme.from_json(row.definition), tuple(row.point_ids))
+            StoredScheme(
+                row.id, Scheme.from_json(row.definition), tuple(row.point_ids), row.created_at
+            )
             for row in rows
         ]
 
@@ -53,7 +56,5 @@ def save_scheme(
             raise ShapewrightError(f"The scheme needs {scheme.n_points} different point ids.")
         if current and (current.scheme, current.point_ids) == (scheme, ids):
             return current
-        row = insert(schemes).values(definition=scheme.to_json(), point_ids=ids)
-        return StoredScheme(
-            connection.execute(row.returning(schemes.c.id)).scalar_one(), scheme, ids
-        )
+        connection.execute(insert(schemes).values(definition=scheme.to_json(), point_ids=ids))
+        return scheme_history(project, limit=1)[0]

@@ -1,0 +1,1 @@
+"""The landmark editor: a canvas in the browser, and the routes that it talks to."""
