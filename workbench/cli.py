@@ -1,5 +1,6 @@
 """The command line. Each command imports its libraries when it runs, so `--help` is quick."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -47,6 +48,9 @@ def open_workbench(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot spell every name that a result may hold.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="shapewright")
     except Exception as error:

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from shapewright.sample_data import write_faces
+from tests.browser.editor_driver import EditorPage
 
 pytestmark = pytest.mark.browser
 
@@ -30,13 +31,20 @@ def test_upload_drag_train_inspect_export_and_fit(server, page, tmp_path):
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Added 8 images and 8 labelled objects.")).to_be_visible()
 
-    # DRAG
+    page.get_by_role("button", name="Edit").nth(1).click()
+    editor = EditorPage(page).ready()
+    np.testing.assert_allclose(editor.points, samples[1].points, atol=0.01)
+    dragged = samples[1].points.copy()
+    dragged[8] = editor.drag_point(8, (3, 5))
+    editor.saved()
+    page.reload()
+    np.testing.assert_allclose(editor.ready().points, dragged, atol=0.75)
 
     go_to(page, "Train")
     page.get_by_role("button", name="Train a model").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
-    expect(page.get_by_text("Model 1")).to_be_visible(timeout=180_000)
+    expect(page.get_by_text(re.compile(r"Model \d"))).to_be_visible(timeout=180_000)
 
     go_to(page, "Inspect")
     expect(page.get_by_test_id("stMetric").filter(has_text="Held out")).to_contain_text("%")

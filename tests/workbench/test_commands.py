@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,6 +116,18 @@ def test_fit_writes_every_face_and_lists_the_images_without_one(run, model, face
         fitted, (samples[0].points, samples[1].points + np.array([320, 0])), strict=True
     ):
         assert np.linalg.norm(fit.points - truth, axis=1).mean() < 6
+
+
+@pytest.mark.parametrize(
+    ("second", "written"), [("y.jpg", ["x.pts", "y.pts"]), ("x.jpg", ["a/x.pts", "b/x.pts"])]
+)
+def test_fit_uses_folder_names_only_to_tell_images_apart(run, model, photos, second, written):
+    files = [Path("a/x.jpg"), Path("b", second)]
+    for file, photo in zip(files, sorted(photos.glob("*.jpg")), strict=False):
+        file.parent.mkdir()
+        photo.rename(file)
+    assert run("fit", model, *files, "-o", "out").status == 0
+    assert sorted(Path("out").rglob("*.pts")) == [Path("out", name) for name in written]
 
 
 def test_fit_replaces_a_persons_files_only_when_told_to(run, model, photos):

@@ -43,7 +43,7 @@ def train(
 
 def fit(
     model: options.ModelFile,
-    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Images, or their folders.")],
+    images: Annotated[list[Path], Argument(metavar="IMAGES", help="Images, or their folders.")],
     out: Annotated[Path, Option("-o", "--out", metavar="OUT", help=options.OUT_HELP)],
     format: Annotated[
         str | None,

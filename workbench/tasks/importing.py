@@ -61,11 +61,9 @@ def apply_import(
 def describe(plan: ImportPlan, replace: bool) -> str:
     """What an import did, in a few sentences."""
     counts = plan.counts
-    if counts["images"] or counts["objects"]:
-        added = f"{counted(counts['images'], 'image')} and "
-        sentences = [f"Added {added}{counted(counts['objects'], 'labelled object')}."]
-    else:
-        sentences = ["Added nothing new."]
+    nouns = {"images": "image", "objects": "labelled object"}
+    added = " and ".join(counted(counts[key], noun) for key, noun in nouns.items() if counts[key])
+    sentences = [f"Added {added or 'nothing new'}."]
     if counts["unchanged"]:
         sentences.append(f"The project already had {counted(counts['unchanged'], 'object')}.")
     if counts["conflicts"]:

@@ -29,7 +29,7 @@ def given_fields(labels: Labels | None) -> dict[str, Any]:
 def labels_from_table(names: Sequence[str], path: Path) -> dict[str, Labels]:
     found = match_labels(names, read_labels(path))
     if not found:
-        example = f", such as {names[0]}" if names else ""
+        example = f", such as {names[0]}," if names else ""
         raise ShapewrightError(
             f"{path.name} names none of the images. "
             f"Put their file names{example} in its image column."

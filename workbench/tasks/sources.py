@@ -38,19 +38,21 @@ def read_source(
 def image_files(sources: Sequence[Path]) -> dict[Path, str]:
     """The images among these files, folders and projects, each with a name that tells it apart."""
     stored: dict[Path, str] = {}
-    paths, roots = [], []
+    roots: dict[Path, Path] = {}
     for source in sources:
         source = Path(os.path.abspath(source))  # noqa: PTH100 (a linked file keeps its name)
         if folder := project_folder(source):
             with closing(open_existing(folder)) as project:
                 stored |= {image.path: image.name for image in list_images(project)}
         elif source.is_dir():
-            paths += [p for p in files_under(source) if is_image(p) and not is_stored_copy(p)]
-            roots.append(source)
+            paths = (path for path in files_under(source) if is_image(path))
+            roots |= {path: source for path in paths if not is_stored_copy(path)}
         elif is_image(source) or not source.exists():
-            paths.append(source)
-            roots.append(source.parent)
-    return stored | names_under(paths, roots)
+            roots[source] = source.parent
+    names = {path: path.relative_to(root).as_posix() for path, root in roots.items()}
+    if len(set(names.values())) < len(names):
+        names = names_under(roots, list(set(roots.values())))
+    return stored | names
 
 
 def names_under(paths: Iterable[Path], folders: Sequence[Path]) -> dict[Path, str]:
