@@ -129,8 +129,8 @@ def read_edit(sent: Json) -> Edit:
         parent_key=sent["parent"] and str(sent["parent"]),
         key=str(sent["key"]),
         action=str(sent.get("action", ""))[:_LONGEST_TEXT],
-        drags=int(sent.get("drags", 0)),
-        seconds=float(sent.get("seconds", 0)),
+        drags=int(np.uint16(int(sent.get("drags", 0)))),
+        seconds=round(1000 * float(sent.get("seconds", 0))) / 1000,
     )
 
 

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 import streamlit as st
 
@@ -11,7 +10,8 @@ from shapewright.db.labels import count_labels
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.images import read_image
-from shapewright.engine.records import Image
+from shapewright.engine.records import Image, Scheme
+from shapewright.engine.shape.procrustes import to_points
 from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around, tile
@@ -26,6 +26,7 @@ _COLUMNS = 4
 _PAGE_SIZE = 12
 _PICTURE_SIZE = (400, 300)
 _MOST_RINGS = 4
+_RING_DOTS = 32
 _TITLES = {
     "swapped": "Swapped points",
     "flipped": "Left and right flipped",
@@ -123,13 +124,11 @@ def _picture(finding: Finding) -> Image:
     """The label over the prediction, with a ring around each of a few suspect points."""
     sample, suspects = finding.label.sample, list(finding.suspect.points)
     region = around(sample.points, finding.predicted, margin=0.08)
-    layers = Layer(finding.predicted, sample.scheme, style.FIT), Layer(sample.points, sample.scheme)
-    picture = tile(read_image(sample.path or ""), layers, region=region, size=_PICTURE_SIZE)
-    left, top, width, height = region
-    scale = min(np.divide(_PICTURE_SIZE, (width, height)))
-    offsets = sample.points[suspects] - (left + width / 2, top + height / 2)
-    centers = np.rint(np.nan_to_num(offsets * scale, nan=-1e4) + np.divide(_PICTURE_SIZE, 2))
-    for center in centers.astype(int).tolist() if len(suspects) <= _MOST_RINGS else ():
-        for shade, thickness in ((0, 4), (255, 2)):
-            cv2.circle(picture, center, 11, (shade,) * 3, thickness, cv2.LINE_AA)
-    return picture
+    ring = 0.04 * max(region[2:]) * to_points(np.exp(2j * np.pi * np.linspace(0, 1, _RING_DOTS)))
+    marked = sample.points[suspects] if len(suspects) <= _MOST_RINGS else []
+    layers = [
+        Layer(finding.predicted, sample.scheme, style.FIT),
+        Layer(sample.points, sample.scheme),
+        *(Layer(point + ring, Scheme.numbered(_RING_DOTS), "#FFFFFF") for point in marked),
+    ]
+    return tile(read_image(sample.path or ""), layers, region=region, size=_PICTURE_SIZE)

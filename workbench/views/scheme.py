@@ -16,7 +16,7 @@ from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.records import Points, Scheme
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
-from shapewright.workbench.figures.photos import add_shape
+from shapewright.workbench.figures.photos import add_lines, add_shape
 from shapewright.workbench.tasks import scheme as schemes
 from shapewright.workbench.tasks.scheme import Plan, Study
 from shapewright.workbench.tasks.wording import counted
@@ -77,8 +77,9 @@ def _picture(scheme: Scheme, study: Study) -> None:
 def _mean_shape_figure(mean: Points, scheme: Scheme) -> go.Figure:
     figure = style.new_canvas(height=380)
     pairs = tuple((i, j) for i, j in enumerate(scheme.mirror or ()) if i < j)
-    add_shape(figure, Layer(mean, replace(scheme, contours=pairs), style.MUTED), dots=False)
-    figure.update_traces(opacity=0.35, line_dash="dot", name="Mirror pairs", showlegend=bool(pairs))
+    if pairs:
+        legend = {"name": "Mirror pairs", "showlegend": True, "opacity": 0.3}
+        add_lines(figure, mean[np.array(pairs)], style.MUTED, **legend)
     add_shape(figure, Layer(mean, scheme, style.MAIN))
     numbers = np.arange(1, scheme.n_points + 1)
     figure.add_scatter(
@@ -94,9 +95,8 @@ def _mean_shape_figure(mean: Points, scheme: Scheme) -> go.Figure:
         hoverinfo="skip",
     )
     if scheme.reference_pair:
-        x, y = mean[list(scheme.reference_pair)].T
-        line = {"color": style.FIT, "dash": "dash"}
-        figure.add_scatter(x=x, y=y, mode="lines", line=line, name="Reference", hoverinfo="skip")
+        ends = mean[np.array([scheme.reference_pair])]
+        add_lines(figure, ends, style.FIT, name="Reference pair", showlegend=True)
     return figure
 
 

@@ -7,10 +7,11 @@ from shapewright.db.project import Project
 from shapewright.engine.fitting.starter import adapt_starter
 from shapewright.engine.records import Image, Points, Scheme
 from shapewright.engine.schemes import BUILT_IN_SCHEMES
-from shapewright.workbench.figures.overlays import Layer, around, tile
+from shapewright.workbench.figures.overlays import TILE_SIZE, Layer, tile
 from shapewright.workbench.tasks.scheme import start_over
 from shapewright.workbench.views import kit
 
+_BACKDROP = (38, 43, 50)
 _LEAF = np.array([[0, 5], [3, 2.6], [8, 2], [14, 5], [8, 8], [3, 7.4], [6, 5]])
 _LEAF_SCHEME = Scheme.numbered(7, ((0, 1, 2, 3, 4, 5, 0), (0, 6, 3)))
 
@@ -44,5 +45,6 @@ def _face_picture(scheme: Scheme) -> Image:
 
 
 def _picture(shape: Points, scheme: Scheme) -> Image:
-    points = 1000 + 500 * shape / np.ptp(shape, axis=0).max()
-    return tile(np.zeros((1, 1, 3), np.uint8), [Layer(points, scheme)], region=around(points))
+    centered = shape - (shape.min(axis=0) + shape.max(axis=0)) / 2
+    points = np.divide(TILE_SIZE, 2) + 0.8 * centered * min(TILE_SIZE / np.ptp(shape, axis=0))
+    return tile(np.full((*TILE_SIZE[::-1], 3), _BACKDROP, np.uint8), [Layer(points, scheme)])

@@ -44,6 +44,7 @@ export class Assist {
 
   async #ask() {
     this.#asking = true;
+    this.editor.tell();
     while (this.#wanted) {
       const wanted = this.#wanted;
       const current = () => wanted.sheet.shapes.find(({ key }) => key === wanted.key);

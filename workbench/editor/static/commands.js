@@ -67,7 +67,7 @@ export function commandsOf({ editor, actions, queue, tools, gestures, panel, chr
     },
     View: {
       fitImage: [["F"], "Fit the image", () => editor.showImage()],
-      fitShape: [["Z"], "Fit the shapes", () => editor.showShapes()],
+      fitShape: [["Z"], "Fit the shapes", () => editor.showShapes(true)],
       zoomIn: [["+", "="], "Zoom in", zoom(1.4)],
       zoomOut: [["-"], "Zoom out", zoom(1 / 1.4)],
       names: [["L"], "Show names", toggle("names")],

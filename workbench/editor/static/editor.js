@@ -118,12 +118,14 @@ export class Editor extends EventTarget {
     this.tell("canvas");
   }
 
-  /** Zoom to the shapes, or to the image where they fill most of it or are incomplete. */
-  showShapes() {
+  /** Zoom to the shapes. Unless `asked`, not if the object may well lie somewhere else. */
+  showShapes(asked = false) {
     const { ids } = this.scheme;
     const all = this.sheet.shapes;
     const box = shapes.bounds(all.flatMap((shape) => Object.values(shapes.pick(shape, ids))));
-    const unsure = all.some((s) => s.doubtful || shapes.unplacedIds(s, ids).length > ids.length / 4);
+    const fitted = (shape) => !shape.doubtful && Object.keys(shape.radii).length > 0;
+    const complete = (shape) => shapes.unplacedIds(shape, ids).length <= ids.length / 4;
+    const unsure = !asked && !all.every((shape) => complete(shape) && (shape.accepted || fitted(shape)));
     this.showImage();
     if (!box || unsure || ids.length < 3) return;
     const region = shapes.grown(box, 0.12 * Math.max(box.width, box.height, 50));

@@ -34,7 +34,7 @@ export function drawLoupeMarks(context, view, editor) {
   context.globalAlpha = 1;
   const middle = view.width / 2;
   for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
-    line(context, [4, 16].map((r) => ({ x: middle + dx * r, y: middle + dy * r })), WHITE);
+    line(context, [4, 16].map((r) => ({ x: middle + dx * r, y: middle + dy * r })), COLORS.placed, [], 2);
   }
 }
 
