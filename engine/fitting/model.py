@@ -1,12 +1,25 @@
-"""What every method's model offers, so that its users are written once."""
+"""A trained model: one method's fitter, with the starting and pinning that all methods share."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from shapewright.engine.records import Box, Fit, Image, Pins, Points, Scheme
+import numpy as np
+
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.fitting.calibration import Calibration
+from shapewright.engine.fitting.fitter import Fitter
+from shapewright.engine.fitting.locating import Attempt, Locator
+from shapewright.engine.fitting.pins import Pinned, carry, check_pins, condition
+from shapewright.engine.fitting.placement import Placement
+from shapewright.engine.formats.model_file import write_model_file
+from shapewright.engine.records import Array, Box, Fit, Image, Pins, Points, Scheme
 from shapewright.engine.shape.model import ShapeModel
+
+# A pin this many radii off suggests that the whole fit went astray.
+_ASTRAY = 2.5
 
 
 @dataclass(frozen=True)
@@ -24,15 +37,14 @@ class Summary:
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Model(Protocol):
-    @property
-    def scheme(self) -> Scheme: ...
-
-    @property
-    def shape_model(self) -> ShapeModel: ...
-
-    @property
-    def summary(self) -> Summary: ...
+@dataclass(frozen=True, eq=False)
+class Model:
+    scheme: Scheme
+    shape_model: ShapeModel
+    summary: Summary
+    placement: Placement
+    calibration: Calibration
+    fitter: Fitter
 
     def fit(
         self,
@@ -45,11 +57,73 @@ class Model(Protocol):
 
         Pinned points come back exactly as given, and the others fit around them.
         """
+        locator = self._locator(image)
+        pins = check_pins(pinned, self.scheme.n_points) if pinned else None
+        if start is not None:
+            attempt = locator.from_shape(self._checked_start(start), near=pins is not None)
+        elif box is not None:
+            attempt = locator.from_box(_checked_box(box))
+        elif pins:
+            attempts = locator.all() or [locator.one()]
+            attempt = min(attempts, key=lambda attempt: pins.distances(attempt.points).sum())
+        else:
+            attempt = locator.one()
+        return self._around_pins(locator, attempt, pins) if pins else self._finish(attempt)
 
     def fit_all(self, image: Image) -> list[Fit]:
         """One successful fit for each object found."""
+        return [self._finish(attempt) for attempt in self._locator(image).all()]
 
-    def save(self, path: str | Path) -> None: ...
+    def save(self, path: str | Path) -> None:
+        write_model_file(Path(path), self)
+
+    def _locator(self, image: Image) -> Locator:
+        is_face = bool(self.scheme.is_face)
+        return Locator(
+            _checked_image(image), self.fitter, self.placement, self.calibration, is_face
+        )
+
+    def _radii(self, attempt: Attempt) -> Array:
+        return attempt.trace.spread * self.calibration.radius
+
+    def _finish(self, attempt: Attempt) -> Fit:
+        score = self.calibration.score(attempt.trace)
+        score = score if attempt.ok else min(score, 0.49)
+        stages = attempt.trace.stages
+        return Fit(stages[-1].copy(), self._radii(attempt), attempt.ok, score, stages, attempt.box)
+
+    def _around_pins(self, locator: Locator, attempt: Attempt, pins: Pinned) -> Fit:
+        def around(attempt: Attempt) -> tuple[Points, Array]:
+            covariance, reference = self.calibration.covariance, self.placement.reference
+            return condition(attempt.points, self._radii(attempt), pins, covariance, reference)
+
+        def merit(attempt: Attempt) -> tuple[bool, float]:
+            return attempt.ok, -pins.distances(attempt.points).sum()
+
+        missed = pins.distances(attempt.points) / self._radii(attempt)[pins.indices]
+        if not attempt.ok or missed.max() > _ASTRAY:
+            restarts = [
+                locator.from_shape(around(attempt)[0], near=True),
+                locator.from_shape(carry(attempt.points, pins)),
+                locator.from_shape(carry(self.shape_model.nearest(attempt.points), pins)),
+            ]
+            attempt = replace(max([attempt, *restarts], key=merit), box=attempt.box)
+        points, radii = around(attempt)
+        if not attempt.ok:
+            points = carry(attempt.points, pins)
+        fit = self._finish(attempt)
+        return replace(fit, points=points, uncertainty=radii, stages=np.r_[fit.stages, [points]])
+
+    def _checked_start(self, start: Points) -> Points:
+        points = np.array(start, dtype=np.float64)
+        if points.shape != (self.scheme.n_points, 2):
+            raise ShapewrightError(
+                f"The start shape is {points.shape}; this model needs ({self.scheme.n_points}, 2)."
+            )
+        placed = points[np.isfinite(points).all(axis=1)]
+        if len(placed) < 2 or not np.ptp(placed, axis=0).any():
+            raise ShapewrightError("The start shape needs two different points that are placed.")
+        return self.shape_model.complete(np.where(np.isfinite(points), points, np.nan))
 
 
 @dataclass(frozen=True)
@@ -59,3 +133,21 @@ class Training:
     model: Model
     held_out: Mapping[int, Fit]
     """By position in the training samples."""
+
+
+def _checked_image(image: Image) -> Image:
+    shape, dtype = getattr(image, "shape", ()), getattr(image, "dtype", type(image).__name__)
+    if dtype != np.uint8 or len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape:
+        raise ShapewrightError(
+            f"An image must be a uint8 array of height × width × 3, not {dtype} {shape}. "
+            "Load it with read_image."
+        )
+    return image
+
+
+def _checked_box(box: Box) -> Box:
+    if len(box) != 4 or not all(map(math.isfinite, box)) or min(box[2], box[3]) <= 0:
+        raise ShapewrightError(
+            f"The box is {box}. Give (left, top, width, height), with a positive width and height."
+        )
+    return float(box[0]), float(box[1]), float(box[2]), float(box[3])

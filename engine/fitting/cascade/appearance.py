@@ -1,0 +1,45 @@
+"""New looks for a training image: backgrounds, occluders, light, grain, blur and noise."""
+
+import cv2
+import numpy as np
+
+from shapewright.engine.fitting.clutter import clutter, smooth_noise
+from shapewright.engine.records import Array, Image, Points
+
+_CHANCE_OF_BACKGROUND = 0.35
+_CHANCE_OF_OCCLUDER = 0.25
+_CHANCE_OF_GRAIN = 0.5
+_CHANCE_OF_BLUR = 0.3
+_CHANCE_OF_NOISE = 0.5
+_LIGHT = 0.6
+
+
+def vary_appearance(gray: Image, points: Points, size: float, rng: np.random.Generator) -> Image:
+    """The same object at the same place, as another photo might have shown it."""
+    picture: Array = gray.astype(np.float32)
+    covered = np.zeros(gray.shape, np.float32)
+    if rng.random() < _CHANCE_OF_BACKGROUND:
+        covered += 1
+        hull = cv2.convexHull(points.astype(np.int32))
+        cv2.fillConvexPoly(covered, hull, 0)
+        cv2.polylines(covered, [hull], True, 0, int(size * rng.uniform(0.02, 0.2)) + 1)
+    if rng.random() < _CHANCE_OF_OCCLUDER:
+        center, axes = rng.choice(points), size * rng.uniform(0.15, 0.7, 2)
+        cv2.ellipse(covered, (center.tolist(), axes.tolist(), rng.uniform(0, 180)), 1, -1)
+    if covered.any():
+        picture += (clutter(rng, gray.shape) - picture) * cv2.blur(covered, (3, 3))
+    picture = _relight(picture, rng)
+    if rng.random() < _CHANCE_OF_BLUR:
+        picture = cv2.GaussianBlur(picture, (0, 0), size * rng.uniform(0.003, 0.015))
+    if rng.random() < _CHANCE_OF_NOISE:
+        picture += (rng.random(gray.shape, np.float32) - 0.5) * rng.uniform(0, 18)
+    return picture.clip(0, 255).astype(np.uint8)
+
+
+def _relight(picture: Array, rng: np.random.Generator) -> Array:
+    gamma = float(np.exp(rng.normal(0, 0.3)))
+    light = smooth_noise(rng, picture.shape, int(rng.integers(3, 14))) * rng.uniform(0, _LIGHT)
+    if rng.random() < _CHANCE_OF_GRAIN:
+        light += smooth_noise(rng, picture.shape, int(rng.integers(15, 80))) * rng.uniform(0, 0.17)
+    light += rng.normal(-0.1, 0.2)
+    return 255 * np.exp(np.log(np.maximum(picture, 0.5) / 255) * gamma + light)

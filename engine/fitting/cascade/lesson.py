@@ -1,0 +1,135 @@
+"""Learning one stage from examples: its networks, then the map that mixes their readings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapewright.engine.fitting.cascade.examples import Examples
+from shapewright.engine.fitting.cascade.network import Network, train_network
+from shapewright.engine.fitting.cascade.stage import LOG_SPREAD, Stage
+from shapewright.engine.parallel import in_threads
+from shapewright.engine.records import Array, Progress
+from shapewright.engine.shape.frame import pose
+
+# Descriptors are held for only so many anchors at a time.
+_ANCHORS_AT_ONCE = 16
+_MIXING_PENALTY = 0.4
+
+
+@dataclass(frozen=True)
+class Effort:
+    cells: int
+    """Across a descriptor; even."""
+    units: int
+    """In each network's hidden layer; a multiple of 16."""
+    passes: float
+    """Over the examples."""
+    sibling_passes: float
+
+
+def learn_stage(
+    examples: Examples,
+    reference: Array,
+    shapes: Array,
+    patch_width: float,
+    anchors: Array,
+    effort: Effort,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[list[Stage], Array]:
+    """The stage of all examples, then one without each fold; and where the first moves `shapes`."""
+    a, b = pose(reference, shapes)
+    moves = _as_rows((examples.truth - shapes) / a)
+    typical = float(moves[~examples.decoy].std()) + 1e-9
+    targets = np.where(examples.decoy[:, None], np.float32("nan"), moves / typical)
+    taught = [np.ones(len(shapes), bool), *(examples.fold != k for k in np.unique(examples.fold))]
+
+    def learn_anchor(job: tuple[int, Array, np.random.Generator]) -> tuple[list[Network], Array]:
+        point, descriptors, own = job
+        usable = examples.present[:, point] | examples.decoy
+        own_targets = np.ascontiguousarray(targets[:, 2 * point : 2 * point + 2])
+        return _learn_networks(descriptors, own_targets, usable, taught, typical, effort, own)
+
+    learned: list[tuple[list[Network], Array]] = []
+    for first in range(0, len(anchors), _ANCHORS_AT_ONCE):
+        progress(first / len(anchors), "Learning the stages, coarse to fine")
+        some = anchors[first : first + _ANCHORS_AT_ONCE]
+        descriptors = examples.describe(shapes, a, some, patch_width, effort.cells)
+        learned += in_threads(
+            learn_anchor, zip(some, descriptors, rng.spawn(len(some)), strict=True)
+        )
+    context = [_as_rows((shapes - b) / a - reference), np.ones((len(shapes), 1), np.float32)]
+
+    def inputs(version: int) -> Array:
+        return np.hstack([*(readings[version] for _, readings in learned), *context])
+
+    def assemble(version: int) -> Stage:
+        rows = taught[version] & ~examples.decoy
+        mixing = _ridge(inputs(version)[rows], moves[rows], _MIXING_PENALTY * typical**2)
+        networks = [each[version] for each, _ in learned]
+        return _stage(patch_width, effort.cells, anchors, networks, mixing)
+
+    stages = list(in_threads(assemble, range(len(taught))))
+    return stages, shapes + a * (inputs(0) @ stages[0].mixing.astype(np.float32)).view(np.complex64)
+
+
+def _as_rows(shapes: Array) -> Array:
+    return np.ascontiguousarray(shapes, np.complex64).view(np.float32)
+
+
+def _learn_networks(
+    descriptors: Array,
+    targets: Array,
+    usable: Array,
+    taught: list[Array],
+    typical: float,
+    effort: Effort,
+    rng: np.random.Generator,
+) -> tuple[list[Network], Array]:
+    """One landmark's network for each set of examples, and the moves that each reads."""
+    mean = descriptors[::7].mean(axis=0)
+    descriptors -= mean
+    networks = []
+    for version, rows in enumerate(taught):
+        passes = effort.sibling_passes if version else effort.passes
+        pool = rng.permutation(np.flatnonzero(rows & usable))
+        order = np.resize(pool, int(passes * rows.sum()) if len(pool) else 0)
+        networks.append(train_network(descriptors, targets, order, effort.units, rng))
+    readings = np.array([network.moves(descriptors) for network in networks]) * typical
+    return [_for_fitting(network, mean, typical) for network in networks], readings
+
+
+def _for_fitting(network: Network, mean: Array, typical: float) -> Network:
+    """The same network on raw descriptors and in object sizes, with int8 hidden weights."""
+    # A rectifier passes a positive factor through, so each unit's scale moves to the next layer.
+    scale = np.abs(network.hidden_weights).max(axis=0) / 127 + 1e-12
+    weights = np.rint(network.hidden_weights / scale)
+    units = np.array([typical, typical, 1, 1], np.float32)
+    output_bias = network.output_bias * units
+    output_bias[LOG_SPREAD] += np.log(typical)
+    return Network(
+        weights.astype(np.int8),
+        network.hidden_bias / scale - mean @ weights,
+        network.output_weights * scale[:, None] * units,
+        output_bias,
+    )
+
+
+def _ridge(inputs: Array, targets: Array, penalty: float) -> Array:
+    gram = (inputs.T @ inputs).astype(np.float64) + penalty * len(inputs) * np.eye(inputs.shape[1])
+    return np.linalg.solve(gram, inputs.T @ targets)
+
+
+def _stage(
+    patch_width: float, cells: int, anchors: Array, networks: list[Network], mixing: Array
+) -> Stage:
+    return Stage(
+        patch_width,
+        cells,
+        anchors,
+        np.array([network.hidden_weights for network in networks]),
+        np.array([network.hidden_bias for network in networks], np.float32),
+        np.array([network.output_weights for network in networks], np.float32),
+        np.array([network.output_bias for network in networks], np.float32),
+        mixing.astype(np.float16),
+    )

@@ -1,0 +1,148 @@
+"""Finding the object: which starts to try, and when to stop trying."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapewright.engine.fitting.calibration import Calibration
+from shapewright.engine.fitting.detection import detection_rounds
+from shapewright.engine.fitting.fitter import Fitter, Trace
+from shapewright.engine.fitting.placement import Placement
+from shapewright.engine.records import Box, Image, Points
+from shapewright.engine.shape.procrustes import align
+
+# Qualities run from chance (0) to a usual fit (1). No other start is tried after a convincing
+# one, and the best of a blind search's hundreds of starts must be better than a single fit.
+_CONVINCING = 0.8
+_FOUND_BLINDLY = 0.65
+# Turns in radians, and scales.
+_RETRIES = ((0.0, 1.3), (0.0, 0.75), (0.5, 1.0), (-0.5, 1.0))
+# The smallest object that a blind search covers, as a share of the image's longer side. Faces
+# are searched blindly only in close crops, where the detector lacks the context that it needs.
+_SMALLEST_OBJECT = 0.18
+_SMALLEST_FACE = 0.45
+_POLISHED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    trace: Trace
+    ok: bool
+    box: Box | None = None
+
+    @property
+    def points(self) -> Points:
+        return self.trace.stages[-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Locator:
+    image: Image
+    fitter: Fitter
+    placement: Placement
+    calibration: Calibration
+    is_face: bool
+
+    def from_shape(self, start: Points, near: bool = False) -> Attempt:
+        trace = self.fitter.refine(self.image, start, near)
+        return Attempt(trace, self.calibration.score(trace) >= 0.5)
+
+    def from_box(self, box: Box) -> Attempt:
+        height, width = self.image.shape[:2]
+        if not self.is_face and box[2] * box[3] >= 0.95 * width * height:
+            return replace(self.one(), box=box)
+        return replace(self._first_convincing(self._starts_in(box)), box=box)
+
+    def one(self) -> Attempt:
+        """The first object found, or else the best guess."""
+        failed = []
+        for attempt in self._search():
+            if attempt.ok:
+                return attempt
+            failed.append(attempt)
+        return _best(failed)
+
+    def all(self) -> list[Attempt]:
+        return [attempt for attempt in self._search() if attempt.ok]
+
+    def _search(self) -> Iterator[Attempt]:
+        """Attempts, likely and large objects first. No object succeeds twice."""
+        found: list[Points] = []
+        for attempt in self._faces(found) if self.is_face else self._objects(found):
+            if not _overlaps(attempt.points, found):
+                if attempt.ok:
+                    found.append(attempt.points)
+                yield attempt
+
+    def _faces(self, found: list[Points]) -> Iterator[Attempt]:
+        for detections in detection_rounds(self.image):
+            for face in detections:
+                start = self.placement.in_detection(face.box, face.turn)
+                if not _overlaps(start, found):
+                    retries = self._starts_in(face.box, face.turn)
+                    yield replace(self._first_convincing([start, *retries]), box=face.box)
+        if not found:
+            yield from self._blindly(_SMALLEST_FACE, found, [self._fill_image()])
+
+    def _objects(self, found: list[Points]) -> Iterator[Attempt]:
+        usual = self._fill_image()
+        if self._convinces(usual):
+            yield usual
+        yield from self._blindly(_SMALLEST_OBJECT, found, [])
+        yield usual
+
+    def _fill_image(self) -> Attempt:
+        everything = (0.0, 0.0, float(self.image.shape[1]), float(self.image.shape[0]))
+        starts = (self.placement.in_detection(everything, turn) for turn in self.placement.turns)
+        return replace(self._first_convincing(starts), box=everything)
+
+    def _blindly(
+        self, smallest: float, found: list[Points], doubtful: list[Attempt]
+    ) -> Iterator[Attempt]:
+        for starts in self.placement.across(self.image.shape[1], self.image.shape[0], smallest):
+            tried = [self.from_shape(start) for start in starts if not _overlaps(start, found)]
+            for rank, attempt in enumerate(_best_first(tried)):
+                if (rank < _POLISHED or attempt.ok) and not _overlaps(attempt.points, found):
+                    again = self.from_shape(align(self.placement.reference, attempt.points))
+                    attempt = _best([attempt, again])
+                    if self._convinces(attempt):
+                        yield attempt
+                    else:
+                        doubtful.append(attempt)
+        for attempt in _best_first(doubtful):
+            yield replace(attempt, ok=self.calibration.quality(attempt.trace) >= _FOUND_BLINDLY)
+
+    def _starts_in(self, box: Box, turn: float | None = None) -> Iterator[Points]:
+        turns = self.placement.turns if turn is None else [turn]
+        for each in turns:
+            yield self.placement.in_box(box, each)
+        for extra, scale in _RETRIES:
+            yield self.placement.in_box(box, turns[0] + extra, scale)
+
+    def _first_convincing(self, starts: Iterable[Points]) -> Attempt:
+        tried = []
+        for start in starts:
+            tried.append(self.from_shape(start))
+            if self._convinces(tried[-1]):
+                break
+        return _best(tried)
+
+    def _convinces(self, attempt: Attempt) -> bool:
+        return self.calibration.quality(attempt.trace) >= _CONVINCING
+
+
+def _best(attempts: Iterable[Attempt]) -> Attempt:
+    return max(attempts, key=lambda attempt: attempt.trace.match)
+
+
+def _best_first(attempts: Iterable[Attempt]) -> list[Attempt]:
+    return sorted(attempts, key=lambda attempt: -attempt.trace.match)
+
+
+def _overlaps(shape: Points, others: Iterable[Points]) -> bool:
+    """Whether the shape's center is close to another's, for the larger one's size."""
+    return any(
+        np.sum((shape.mean(0) - other.mean(0)) ** 2) < max(shape.var(0).sum(), other.var(0).sum())
+        for other in others
+    )

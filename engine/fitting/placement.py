@@ -1,0 +1,109 @@
+"""Where the mean shape starts, given a box or a whole image."""
+
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shapewright.engine.records import Array, Box, Points
+from shapewright.engine.shape.frame import pose
+from shapewright.engine.shape.procrustes import bounding_box, to_complex, to_points
+
+_TURN_STEP = math.radians(30)
+_SEARCH_SCALE_STEP = 1.4
+_SEARCH_STRIDE = 0.3
+_SMALLEST_SEARCHED = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Shapes here are complex, in units of a box's side and relative to its center."""
+
+    reference: Points
+    """The mean shape, centered, of size 1."""
+    found: Points
+    """The mean shape as it lies in the detector's box (faces) or the whole image (the rest)."""
+    hinted: Points
+    """The mean shape as it lies in a box of unknown origin."""
+    turns: Array
+    """The rotations that the training samples show, in radians, the most common first."""
+
+    def in_box(self, box: Box, turn: float = 0.0, scale: float = 1.0) -> Points:
+        shape = self._turned(turn) if turn else self._hinted
+        return _into_box(shape * scale, box)
+
+    def in_detection(self, box: Box, turn: float = 0.0) -> Points:
+        return _into_box(to_complex(self.found) * cmath.exp(1j * turn), box)
+
+    def across(self, width: int, height: int, smallest: float) -> Iterator[list[Points]]:
+        """Starts all over an image, one size at a time, down to a share of its longer side."""
+        shapes = [to_complex(self.reference) * cmath.exp(1j * turn) for turn in self.turns]
+        extents = [(np.ptp(shape.real), np.ptp(shape.imag)) for shape in shapes]
+        size = 0.9 * max(min(width / across, height / down) for across, down in extents)
+        floor = min(size, smallest * max(width, height) / np.max(extents))
+        while size >= max(floor, _SMALLEST_SEARCHED):
+            yield [
+                to_points(size * (shape - _center(shape)) + x + 1j * y)
+                for shape, (across, down) in zip(shapes, extents, strict=True)
+                for y in _positions(height, size * down, size)
+                for x in _positions(width, size * across, size)
+            ]
+            size /= _SEARCH_SCALE_STEP
+
+    @cached_property
+    def _hinted(self) -> Array:
+        return to_complex(self.hinted)
+
+    def _turned(self, turn: float) -> Array:
+        """A turned shape fills its box as the upright one does."""
+        turned = self._hinted * cmath.exp(1j * turn)
+        scale = _side(bounding_box(self.hinted)) / _side(bounding_box(to_points(turned)))
+        return (turned - _center(turned)) * scale + _center(self._hinted)
+
+
+def learn_placement(
+    reference: Points, shapes: Array, found_in: Sequence[Box | None], is_face: bool
+) -> Placement:
+    """Learn from whole `(m, n, 2)` shapes and, where known, the box that each was found in."""
+    mean = to_complex(reference)
+    tight = _in_boxes(mean, [(shape, bounding_box(shape)) for shape in shapes])
+    pairs = [(shape, box) for shape, box in zip(shapes, found_in, strict=True) if box]
+    found = _in_boxes(mean, pairs) if pairs else tight * 0.8
+    # People draw a face's box anywhere between tight and the detector's.
+    hinted = (2 * found + tight) / 3 if is_face else tight * 0.92
+    steps = np.round(np.angle(pose(mean, to_complex(shapes))[0]) / _TURN_STEP).astype(int)
+    seen, counts = np.unique(steps % round(math.tau / _TURN_STEP), return_counts=True)
+    turns = seen[np.argsort(-counts, kind="stable")] * _TURN_STEP
+    return Placement(reference, to_points(found), to_points(hinted), turns)
+
+
+def _in_boxes(mean: Array, pairs: Sequence[tuple[Points, Box]]) -> Array:
+    relative = np.array([(to_complex(shape) - _middle(box)) / _side(box) for shape, box in pairs])
+    a, b = pose(mean, relative)
+    return mean * np.median(np.abs(a)) + np.median(b.real) + 1j * np.median(b.imag)
+
+
+def _into_box(shape: Array, box: Box) -> Points:
+    return (shape * _side(box) + _middle(box)).view(np.float64).reshape(-1, 2)
+
+
+def _side(box: Box) -> float:
+    longer = max(box[2], box[3])
+    return math.sqrt(longer * max(min(box[2], box[3]), longer / 10))
+
+
+def _middle(box: Box) -> complex:
+    return complex(box[0] + box[2] / 2, box[1] + box[3] / 2)
+
+
+def _center(shape: Array) -> complex:
+    return _middle(bounding_box(to_points(shape)))
+
+
+def _positions(length: float, extent: float, size: float) -> Array:
+    room = max(length - extent, 0)
+    count = max(1, math.ceil(room / (_SEARCH_STRIDE * size)))
+    return (length - room) / 2 + (np.arange(count) + 0.5) * room / count

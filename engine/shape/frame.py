@@ -1,0 +1,38 @@
+"""A shape's own frame: where it is, how large, and how it is turned."""
+
+import numpy as np
+
+from shapewright.engine.records import Array, Points
+from shapewright.engine.shape.procrustes import align, to_complex
+
+# Thin objects count as this wide, so that the patches around their points stay useful.
+_MIN_ASPECT = 0.3
+
+
+def unit_reference(mean: Points, mirror: tuple[int, ...] | None) -> Points:
+    """The mean shape, made symmetric if it has a mirror map, and scaled to size 1.
+
+    Size is the side of a square with the area of the shape's extent along its principal axes.
+    """
+    if mirror is not None:
+        mean = (mean + align(mirrored(mean, mirror), mean)) / 2
+    mean = mean - mean.mean(axis=0)
+    axes = np.linalg.svd(mean, full_matrices=False)[2]
+    short, long = np.sort(np.ptp(mean @ axes.T, axis=0))
+    return mean / np.sqrt(long * max(short, _MIN_ASPECT * long))
+
+
+def mirrored(shapes: Array, mirror: tuple[int, ...]) -> Points:
+    """The shapes flipped about x = 0, with each point relabelled as its partner."""
+    return shapes[..., list(mirror), :] * (-1, 1)
+
+
+def pose(reference: Array, shapes: Array) -> tuple[Array, Array]:
+    """`similarity` for the common case: a centered reference and whole shapes, all complex."""
+    a = shapes @ reference.conj() / np.vdot(reference, reference).real
+    return a[..., None], shapes.mean(axis=-1, keepdims=True)
+
+
+def size_of(points: Points, reference: Points) -> float:
+    """A whole shape's size in pixels."""
+    return float(abs(pose(to_complex(reference), to_complex(points))[0][0]))

@@ -1,0 +1,170 @@
+"""Training a model of any method, validating it on the way, and loading it again."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.adapted import Adapted
+from shapewright.engine.fitting.calibration import Calibration, calibrate
+from shapewright.engine.fitting.cascade.stage import Cascade, Stage
+from shapewright.engine.fitting.cascade.trainer import CASCADE
+from shapewright.engine.fitting.clutter import clutter
+from shapewright.engine.fitting.fitter import Fitter, Method, Trace
+from shapewright.engine.fitting.model import Model, Summary, Training
+from shapewright.engine.fitting.placement import Placement
+from shapewright.engine.fitting.training_set import MIN_IMAGES, Crop, TrainingSet, prepare
+from shapewright.engine.formats.model_file import read_model_file
+from shapewright.engine.parallel import in_threads
+from shapewright.engine.records import (
+    Box,
+    Fit,
+    Progress,
+    Sample,
+    Scheme,
+    no_progress,
+    part_of,
+)
+from shapewright.engine.shape.model import ShapeModel
+from shapewright.engine.shape.procrustes import align, bounding_box
+
+__all__ = ["METHODS", "MIN_IMAGES", "PRESETS", "load_model", "train", "train_and_validate"]
+
+METHODS: dict[str, Method] = {"cascade": CASCADE}
+PRESETS = ("default", "accurate")
+_STORED_KINDS = (
+    Model,
+    Scheme,
+    ShapeModel,
+    Summary,
+    Placement,
+    Calibration,
+    Adapted,
+    Cascade,
+    Stage,
+)
+# Small sets are fitted from several boxes each, so that calibration has enough errors to go by.
+_CALIBRATION_FITS = 60
+_DECOYS = 40
+
+
+def train(
+    data: Sequence[Sample],
+    method: str = "cascade",
+    preset: str = "default",
+    seed: int = 0,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Model:
+    """Train a model on labelled samples. The same samples and seed give the same model."""
+    return train_and_validate(data, method, preset, seed, progress, **options).model
+
+
+def train_and_validate(
+    samples: Sequence[Sample],
+    method: str = "cascade",
+    preset: str = "default",
+    seed: int = 0,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Training:
+    """Train a model, and fit each sample with a sibling model that never saw its person or image.
+
+    Those fits give the model its held-out error, and calibrate its uncertainty.
+    """
+    chosen = _checked_method(method, preset, seed, options)
+    rng = np.random.default_rng(seed)
+    # Our own threads fill the cores, and a threaded BLAS would round differently on each machine.
+    with threadpool_limits(1, "blas"):
+        data = prepare(
+            samples, chosen.crop_size(preset), chosen.needs_color, part_of(progress, 0, 0.12)
+        )
+        fitter, *siblings = chosen.train(
+            data, preset, rng, part_of(progress, 0.12, 0.95), **options
+        )
+        progress(0.95, "Measuring the held-out error")
+        calibration = _calibrate(data, siblings, rng)
+        by = "person" if data.by_person else "image"
+        summary = Summary(method, preset, seed, len(data.crops), None, by, options)
+        model = Model(data.scheme, data.shape_model, summary, data.placement, calibration, fitter)
+        held_out = _held_out_fits(model, data, siblings, rng)
+    errors = [
+        point_errors(fit.points, samples[i].points, data.scheme) for i, fit in held_out.items()
+    ]
+    summary = replace(summary, held_out_error=float(np.nanmean(errors, axis=1).mean()))
+    progress(1.0, "Done")
+    return Training(replace(model, summary=summary), held_out)
+
+
+def load_model(path: str | Path) -> Model:
+    model = read_model_file(Path(path), _STORED_KINDS)
+    if not isinstance(model, Model):
+        raise ShapewrightError(f"{path} is damaged: it holds no model. Copy or export it again.")
+    return model
+
+
+def _checked_method(method: str, preset: str, seed: int, options: dict[str, Any]) -> Method:
+    for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
+        if name not in known:
+            raise ShapewrightError(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")
+    if seed < 0:
+        raise ShapewrightError(f"The seed is {seed}. Choose a whole number from 0 up.")
+    parameters = inspect.signature(METHODS[method].train).parameters.values()
+    allowed = [
+        parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY
+    ]
+    for name in options.keys() - allowed:
+        raise ShapewrightError(
+            f"The method {method} has no option {name!r}. It takes {', '.join(allowed) or 'none'}."
+        )
+    return METHODS[method]
+
+
+def _loose_box(crop: Crop, data: TrainingSet, rng: np.random.Generator) -> Box:
+    """A box around the object that is about as far off as a detector's."""
+    left, top, width, height = bounding_box(crop.points)
+    _, _, *hinted = bounding_box(data.placement.hinted)
+    grown = np.exp(rng.normal(0, 0.07)) / np.sqrt(max(np.prod(hinted), 0.1))
+    x, y = (left + width / 2, top + height / 2) + rng.normal(0, 0.04, 2) * (width, height)
+    width, height = max(width * grown, 1), max(height * grown, 1)
+    return x - width / 2, y - height / 2, width, height
+
+
+def _calibrate(
+    data: TrainingSet, siblings: Sequence[Fitter], rng: np.random.Generator
+) -> Calibration:
+    count, reference = len(data.crops), data.placement.reference
+    order = np.arange(max(count, _CALIBRATION_FITS)) % count
+
+    def from_nearby(job: tuple[int, np.random.Generator]) -> Trace:
+        crop, shift = data.crops[job[0]], job[1].normal(0, 0.1, 2)
+        start = align(reference, crop.points) + shift * np.sqrt(crop.points.var(axis=0).sum())
+        return siblings[data.folds[job[0]]].refine(crop.image, start)
+
+    def on_clutter(index: int, own: np.random.Generator) -> Trace:
+        crop = data.crops[index % count]
+        image = clutter(own, crop.image.shape).clip(0, 255).astype(np.uint8)
+        return siblings[index % len(siblings)].refine(image, align(reference, crop.points))
+
+    traces = list(in_threads(from_nearby, zip(order, rng.spawn(len(order)), strict=True)))
+    decoys = [on_clutter(index, own) for index, own in enumerate(rng.spawn(_DECOYS))]
+    truths = np.array([np.where(crop.present[:, None], crop.points, np.nan) for crop in data.crops])
+    return calibrate(reference, data.scheme, truths[order], traces, decoys)
+
+
+def _held_out_fits(
+    model: Model, data: TrainingSet, siblings: Sequence[Fitter], rng: np.random.Generator
+) -> dict[int, Fit]:
+    models = [replace(model, fitter=sibling) for sibling in siblings]
+    fits = {}
+    for position, crop, fold in zip(data.positions, data.crops, data.folds, strict=True):
+        fit = models[fold].fit(crop.image, _loose_box(crop, data, rng))
+        stages = crop.to_photo(fit.stages)
+        fits[position] = Fit(stages[-1], fit.uncertainty / crop.scale, fit.ok, fit.score, stages)
+    return fits
