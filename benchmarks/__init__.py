@@ -1,0 +1,1 @@
+"""Shapewright beside its peers, measured in one run."""
