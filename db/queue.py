@@ -68,4 +68,4 @@ def next_waiting(project: Project, after: int | None, besides: Collection[int]) 
 def _order_of(project: Project, image_id: int) -> ColumnElement:
     with project.read() as connection:
         sort_key = connection.scalar(select(images.c.sort_key).where(images.c.id == image_id))
-    return tuple_(sort_key or "", image_id)  # type: ignore[arg-type]
+    return tuple_(sort_key or "", image_id)

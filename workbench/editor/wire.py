@@ -37,12 +37,18 @@ def sheet_json(sheet: Sheet, stored: StoredScheme | None) -> Json:
     fits = {key: suggestion_json(fit, ids) for key, fit in sheet.suggestions.items()}
     shapes = [
         _shape_json(record.key, record.head)
-        | {"id": record.id, "radii": fits.get(record.key, {}).get("radii", {})}
+        | {"id": record.id}
+        | {name: value for name, value in fits.get(record.key, {}).items() if name != "points"}
         for record in sheet.objects
         if record.head.state != "removed"
     ]
     described = {name: getattr(image, name) for name in ("id", "digest", "name", "width", "height")}
-    extras = {"skipped": image.skipped, "urgent": image.priority > 0, "scaleBar": image.scale_bar}
+    extras = {
+        "skipped": image.skipped,
+        "urgent": image.priority > 0,
+        "scale": image.scale,
+        "scaleBar": image.scale_bar,
+    }
     return {
         "image": described | extras | asdict(sheet.place),
         "scheme": scheme_json(stored),
@@ -141,7 +147,7 @@ def _shape_json(key: str, revision: Revision) -> Json:
     return {
         "key": key,
         "accepted": revision.state == "accepted",
-        "points": {i: _point(*xy, origin, hidden) for i, xy, origin, hidden in rows if origin},
+        "points": {i: _point(x, y, origin, hidden) for i, (x, y), origin, hidden in rows if origin},
         "radii": {},
         "curves": [curve_json(curve[np.isfinite(curve).all(1)]) for curve in marks.curves],
     }

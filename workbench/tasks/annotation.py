@@ -101,9 +101,12 @@ def set_skipped(project: Project, image_id: int, skipped: bool) -> None:
 
 
 def set_scale(project: Project, image_id: int, bar: ScaleBar, everywhere: bool) -> None:
-    """With `everywhere`, the images that have no scale get this one too."""
+    """`everywhere` gives the scale to the images that have none, or had it from this one's bar."""
     with project.write():
-        others = [image for image in list_images(project) if not image.scale] if everywhere else []
+        own = require_image(project, image_id)
+        replaced = {None, own.scale if own.scale_bar else None}
+        candidates = list_images(project) if everywhere else []
+        others = [image for image in candidates if image.scale in replaced and not image.scale_bar]
         update_images(project, {image.id: {"scale": bar.scale} for image in others})
         update_images(project, {image_id: {"scale": bar.scale, "scale_bar": asdict(bar)}})
 

@@ -84,7 +84,7 @@ def most_useful(project: Project, assistant: Assistant, seed: int = 0) -> list[i
         return []
     labels = labels_at(project, latest_accepted(project, _LABELS_COMPARED)).values()
     ids = assistant.point_ids, assistant.model_point_ids
-    shapes = np.array([rearrange(label.sample.points, *ids) for label in labels])
+    shapes = [rearrange(label.sample.points, *ids) for label in labels]
     images, order = list(fits), rank_by_usefulness(list(fits.values()), shapes)
     return [images[index] for index in order[: 1 + int(_SHARE_OFFERED * len(order))]]
 

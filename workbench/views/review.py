@@ -125,7 +125,7 @@ def _picture(finding: Finding) -> Image:
     sample, suspects = finding.label.sample, list(finding.suspect.points)
     region = around(sample.points, finding.predicted, margin=0.08)
     ring = 0.04 * max(region[2:]) * to_points(np.exp(2j * np.pi * np.linspace(0, 1, _RING_DOTS)))
-    marked = sample.points[suspects] if len(suspects) <= _MOST_RINGS else []
+    marked = sample.points[suspects if len(suspects) <= _MOST_RINGS else []]
     layers = [
         Layer(finding.predicted, sample.scheme, style.FIT),
         Layer(sample.points, sample.scheme),

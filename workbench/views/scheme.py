@@ -143,6 +143,7 @@ def _form(project: Project, stored: StoredScheme, study: Study) -> None:
         table = points.data_editor(
             _point_table(plan, _proposed_pairs(project, stored, study)),
             height=360,
+            placeholder="–",
             column_config={
                 "Mirror": st.column_config.NumberColumn(
                     help="The number of its partner. Empty: on the midline.",
@@ -174,7 +175,7 @@ def _relations(stored: StoredScheme, plan: Plan) -> tuple[str, list[int]]:
     contours = st.text_area(
         "Contours, one a line",
         schemes.write_contours(stored.scheme.contours),
-        height=220,
+        height=200,
         placeholder="1-5\n6-10, 6",
         help="Point numbers and ranges. Repeat the first number to close a contour.",
     )
@@ -184,6 +185,7 @@ def _relations(stored: StoredScheme, plan: Plan) -> tuple[str, list[int]]:
         plan.reference_pair,
         format_func=plan.names.__getitem__,
         max_selections=2,
+        wrap=True,
         placeholder="The shape's diagonal",
         help="Errors are given in percent of the distance between these two points.",
     )
@@ -192,7 +194,8 @@ def _relations(stored: StoredScheme, plan: Plan) -> tuple[str, list[int]]:
 
 def _proposed_pairs(project: Project, stored: StoredScheme, study: Study) -> dict[int, int]:
     proposed = Plan.of(replace(stored, scheme=study.inferred)).mirror
-    return dict(Plan.of(stored).mirror or proposed or schemes.last_mirror(project))
+    settled = Plan.of(stored).mirror or schemes.last_mirror(project)
+    return {i: j for i, j in (proposed or {}).items() if not {i, j} & set(settled)} | dict(settled)
 
 
 def _point_table(plan: Plan, pairs: dict[int, int]) -> pd.DataFrame:

@@ -15,8 +15,10 @@ export class Actions {
     const { editor } = this;
     const { shape } = editor;
     const ids = Object.keys(positions);
-    const whole = ids.length > 2 && ids.length === shapes.visibleIds(shape, editor.scheme.ids).length;
-    const carried = whole && ids.every((id) => shapes.isVisible(shape.points[id])) && !shape.accepted;
+    const whole =
+      ids.length > 2 && ids.length === shapes.visibleIds(shape, editor.scheme.ids).length;
+    const carried =
+      whole && ids.every((id) => shapes.isVisible(shape.points[id])) && !shape.accepted;
     const moved = (carried ? shapes.shift : shapes.place)(shape, positions);
     const action = `${verb} ${whole && verb === "Moved" ? "the shape" : editor.nameOf(ids)}`;
     editor.edit(moved, action, { drags: amend ? 0 : 1, amend });
@@ -33,10 +35,15 @@ export class Actions {
   nudge(dx, dy) {
     const { editor } = this;
     const points = shapes.pick(editor.shape, editor.selection);
-    if (!Object.keys(points).length) return editor.view.pan(-40 * dx, -40 * dy), editor.tell("canvas");
+    if (!Object.keys(points).length)
+      return (editor.view.pan(-40 * dx, -40 * dy), editor.tell("canvas"));
     const lastStep = () => editor.sheet.steps.past.at(-1);
     const goesOn = this.#nudged?.step === lastStep() && this.#nudged?.ids === editor.selection;
-    this.move(shapes.translated(points, dx, dy), "Nudged", goesOn && !editor.sheet.steps.future.length);
+    this.move(
+      shapes.translated(points, dx, dy),
+      "Nudged",
+      goesOn && !editor.sheet.steps.future.length,
+    );
     this.#nudged = { step: lastStep(), ids: editor.selection };
   }
 
@@ -97,7 +104,8 @@ export class Actions {
     const { editor } = this;
     const { sheet, scheme } = editor;
     const begun = sheet.shapes.filter((shape) => !shapes.isBlank(shape));
-    if (!begun.length) return editor.say("There is nothing to accept yet. Place the points, or skip.");
+    if (!begun.length)
+      return editor.say("There is nothing to accept yet. Place the points, or skip.");
     const lacking = begun.find((shape) => shapes.unplacedIds(shape, scheme.ids).length);
     if (lacking && !incomplete) {
       editor.set({ shapeKey: lacking.key, selection: [] });
@@ -141,7 +149,12 @@ export class Actions {
     if (editor.sheet !== sheet) return;
     const corner = { x: -0.5, y: -0.5 };
     const scale = sheet.image.width / source.image.width;
-    const points = shapes.turnedAndScaled(shapes.pick(earlier, editor.scheme.ids), corner, 0, scale);
+    const points = shapes.turnedAndScaled(
+      shapes.pick(earlier, editor.scheme.ids),
+      corner,
+      0,
+      scale,
+    );
     this.assist.cancel();
     editor.edit(shapes.suggest(editor.shape, { points }), "Copied from the previous image");
   }
@@ -179,7 +192,10 @@ export class Actions {
   removeObject() {
     const { sheet, shape } = this.editor;
     this.assist.cancel();
-    sheet.change(sheet.shapes.filter((other) => other !== shape), "Removed an object");
+    sheet.change(
+      sheet.shapes.filter((other) => other !== shape),
+      "Removed an object",
+    );
     this.editor.selection = [];
     this.editor.say("The object is removed.", { actions: { Undo: () => this.travel("undo") } });
   }
@@ -195,7 +211,10 @@ export class Actions {
     const { sheet } = this.editor;
     const index = sheet.shapes.findIndex(({ key }) => key === version.key);
     const reviewed = Object.values(version.points).every(shapes.isPinned);
-    const shape = { ...version, accepted: version.accepted || (reviewed && !!sheet.shapes[index]?.accepted) };
+    const shape = {
+      ...version,
+      accepted: version.accepted || (reviewed && !!sheet.shapes[index]?.accepted),
+    };
     const others = sheet.shapes.filter((other) => !shapes.isBlank(other));
     this.assist.cancel();
     const all = index < 0 ? [...others, shape] : sheet.shapes.with(index, shape);

@@ -39,7 +39,8 @@ export class Assist {
     if (editor.sheet !== sheet || editor.shape.key !== shape.key || editor.shape.accepted) return;
     editor.edit(shapes.suggest(editor.shape, fit), box ? "Fitted in a box" : "Suggested again");
     editor.showShapes();
-    if (fit.doubtful) editor.say("The model doubts this fit. Check every point.", { kind: "warning" });
+    if (fit.doubtful)
+      editor.say("The model doubts this fit. Check every point.", { kind: "warning" });
   }
 
   async #ask() {
@@ -50,7 +51,9 @@ export class Assist {
       const current = () => wanted.sheet.shapes.find(({ key }) => key === wanted.key);
       const request = { points: current()?.points ?? {}, start: wanted.start };
       // Without an answer the other points simply stay; the saved state tells of an outage.
-      const fit = await this.editor.post(`images/${wanted.sheet.image.id}/fit`, request).catch(() => null);
+      const fit = await this.editor
+        .post(`images/${wanted.sheet.image.id}/fit`, request)
+        .catch(() => null);
       if (this.#wanted !== wanted) continue;
       this.#wanted = null;
       const shape = current();

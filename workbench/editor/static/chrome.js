@@ -5,10 +5,16 @@ import { button, counted, element, icon, refill, setText } from "./dom.js";
 import { toolOptions } from "./options.js";
 import * as shapes from "./shapes.js";
 
-const STATUS = { unlabelled: "Not labelled", draft: "Draft", accepted: "Accepted", skipped: "Skipped" };
+const STATUS = {
+  unlabelled: "Not labelled",
+  draft: "Draft",
+  accepted: "Accepted",
+  skipped: "Skipped",
+};
 const HINTS = {
   add: "Click each landmark in order, and name it in the list. Press Enter when all are there.",
-  connect: "Click points one after another. Click the first again to close the contour, or press Enter.",
+  connect:
+    "Click points one after another. Click the first again to close the contour, or press Enter.",
   curve: "Draw along the curve, or click along it and press Enter.",
   scale: "Drag from one end of the scale bar to the other.",
 };
@@ -35,7 +41,8 @@ export class Chrome {
       target.blur();
     };
     for (const slider of this.root.querySelectorAll("[data-option]")) {
-      slider.oninput = () => editor.setOptions({ [slider.dataset.option]: 2 ** slider.valueAsNumber });
+      slider.oninput = () =>
+        editor.setOptions({ [slider.dataset.option]: 2 ** slider.valueAsNumber });
       slider.onpointerup = () => slider.blur();
     }
     this.$(".reset").onclick = () => editor.setOptions({ brightness: 1, contrast: 1 });
@@ -63,7 +70,8 @@ export class Chrome {
   #renderPlace() {
     const { image, status } = this.editor.sheet;
     const position = this.$(".position");
-    if (!position.matches(":focus")) Object.assign(position, { value: image.position, max: image.total });
+    if (!position.matches(":focus"))
+      Object.assign(position, { value: image.position, max: image.total });
     position.style.width = `${String(image.total).length + 2}ch`;
     setText(this.$(".total"), `of ${image.total.toLocaleString("en")}`);
     setText(this.$(".name"), image.name);
@@ -95,28 +103,34 @@ export class Chrome {
     command("redo").disabled = !steps.future.length;
     command("previous").disabled = !queue.canStep(-1);
     command("next").disabled = !queue.canStep(1);
-    for (const tool of ["select", ...Object.keys(HINTS)]) command(tool).ariaPressed = editor.tool === tool;
-    for (const option of ["refit", "names", "radii"]) command(option).ariaPressed = editor.options[option];
+    for (const tool of ["select", ...Object.keys(HINTS)])
+      command(tool).ariaPressed = editor.tool === tool;
+    for (const option of ["refit", "names", "radii"])
+      command(option).ariaPressed = editor.options[option];
     for (const slider of this.root.querySelectorAll("[data-option]")) {
       slider.value = Math.log2(editor.options[slider.dataset.option]);
     }
   }
 
   #hint() {
-    const { tool, shape, scheme, awaited, selection, active, options, outbox } = this.editor;
+    const { tool, shape, scheme, awaited, selection, active, options, outbox, sheet } = this.editor;
     if (outbox.trouble && outbox.waiting.length) return outbox.trouble;
+    if (tool === "scale" && sheet.image.scale) {
+      return `${HINTS.scale} The scale is now ${sheet.image.scale.toPrecision(4)} a pixel.`;
+    }
     if (tool !== "select") return HINTS[tool];
     if (!scheme.ids.length) return "Press P, then click on the photo to make the first points.";
     if (awaited !== undefined) {
       const number = `${scheme.ids.indexOf(awaited) + 1} of ${scheme.ids.length}`;
-      return `Click to place “${scheme.names[awaited]}” (${number}).`;
+      return `Click to place ${this.editor.nameOf([awaited])} (${number}).`;
     }
-    if (selection.length > 1) return `${selection.length} points: drag to move, or use the handles to scale and turn.`;
+    if (selection.length > 1)
+      return `${selection.length} points: drag to move, or use the handles to scale and turn.`;
     const point = shape.points[active];
     if (shapes.isVisible(point)) {
       const radius = !shapes.isPinned(point) && shape.radii[active];
       const sure = radius ? ` · within ${radius.toFixed(1)} px, 9 times in 10` : "";
-      return `${scheme.names[active]} · ${point.x.toFixed(1)}, ${point.y.toFixed(1)}${sure}`;
+      return `${this.editor.nameOf([active])} · ${point.x.toFixed(1)}, ${point.y.toFixed(1)}${sure}`;
     }
     if (shape.accepted) return "Accepted. A correction counts at once.";
     if (shape.doubtful) return "The model doubts this fit. Check every point.";
@@ -125,17 +139,26 @@ export class Chrome {
 
   #renderNotice() {
     const { editor } = this;
-    const failed = editor.sheet && editor.tool === "select" && shapes.isBlank(editor.shape) && editor.shape.guess;
+    const failed =
+      editor.sheet &&
+      editor.tool === "select" &&
+      shapes.isBlank(editor.shape) &&
+      editor.shape.guess;
     const notice = editor.notice ?? (failed ? this.#failedFit : null);
     const node = this.$(".notice");
     node.hidden = !notice;
     if (!notice) return;
     node.dataset.kind = notice.kind;
     const act = (action) => () => (editor.set({ notice: null }), this.run(action));
-    const close = Object.assign(button(icon("close"), () => editor.set({ notice: null })), { ariaLabel: "Close" });
+    const close = Object.assign(
+      button(icon("close"), () => editor.set({ notice: null })),
+      { ariaLabel: "Close" },
+    );
     refill(node, [notice], () => [
       element("span", {}, notice.text),
-      ...Object.entries(notice.actions).map(([label, action]) => button(label, act(action), "outlined")),
+      ...Object.entries(notice.actions).map(([label, action]) =>
+        button(label, act(action), "outlined"),
+      ),
       ...(notice === this.#failedFit ? [] : [close]),
     ]);
   }
@@ -153,7 +176,9 @@ export class Chrome {
 function describeModel(status) {
   if (!status) return "";
   const { assistant, training } = status;
-  return training ? `${assistant.label} · training ${Math.round(100 * training.progress)}%` : assistant.label;
+  return training
+    ? `${assistant.label} · training ${Math.round(100 * training.progress)}%`
+    : assistant.label;
 }
 
 function helpOf(commands) {
@@ -162,7 +187,21 @@ function helpOf(commands) {
   const section = (title, rows) =>
     element("section", {}, element("h3", {}, title), element("dl", {}, ...rows.flat()));
   const groups = [...Map.groupBy(commands, ({ group }) => group)].map(([title, members]) =>
-    section(title, members.map((c) => row(keysOf(c).map((key) => element("kbd", {}, key)), c.label))),
+    section(
+      title,
+      members.map((c) =>
+        row(
+          keysOf(c).map((key) => element("kbd", {}, key)),
+          c.label,
+        ),
+      ),
+    ),
   );
-  return [section("Pointer", POINTER_HELP.map(([gesture, label]) => row([gesture], label))), ...groups];
+  return [
+    section(
+      "Pointer",
+      POINTER_HELP.map(([gesture, label]) => row([gesture], label)),
+    ),
+    ...groups,
+  ];
 }

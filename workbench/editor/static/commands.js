@@ -42,9 +42,17 @@ export function commandsOf({ editor, actions, queue, tools, gestures, panel, chr
       nudge: [Object.keys(ARROWS), "Nudge by 0.5 px (Shift 5, Alt 0.1)", nudge],
       nextPoint: [["E"], "Next point", () => actions.selectNext(editor.scheme.ids)],
       previousPoint: [["Q"], "Previous point", () => actions.selectNext(editor.scheme.ids, -1)],
-      all: [["Ctrl+A", "W"], "Select the whole shape", () => actions.select([...editor.scheme.ids])],
+      all: [
+        ["Ctrl+A", "W"],
+        "Select the whole shape",
+        () => actions.select([...editor.scheme.ids]),
+      ],
       hidden: [["H"], "Hidden: placed, but covered", () => actions.toggleHidden()],
-      absent: [["X", "Delete", "Backspace"], "Absent: not on this object", () => actions.toggleAbsent()],
+      absent: [
+        ["X", "Delete", "Backspace"],
+        "Absent: not on this object",
+        () => actions.toggleAbsent(),
+      ],
       escape: [["Escape"], "Cancel, or select nothing", escape],
     },
     Model: {
@@ -76,7 +84,13 @@ export function commandsOf({ editor, actions, queue, tools, gestures, panel, chr
     },
   };
   return Object.entries(table).flatMap(([group, commands]) =>
-    Object.entries(commands).map(([name, [keys, label, run]]) => ({ group, name, keys, label, run })),
+    Object.entries(commands).map(([name, [keys, label, run]]) => ({
+      group,
+      name,
+      keys,
+      label,
+      run,
+    })),
   );
 }
 

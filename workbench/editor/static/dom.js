@@ -11,7 +11,8 @@ export const button = (label, onclick, className = "") =>
 
 export const icon = (name) => element("i", { ariaHidden: "true" }, name);
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;

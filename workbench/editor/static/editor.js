@@ -63,7 +63,9 @@ export class Editor extends EventTarget {
   }
 
   nameOf(ids) {
-    return ids.length === 1 ? this.scheme.names[ids[0]] : `${ids.length} points`;
+    if (ids.length !== 1) return `${ids.length} points`;
+    const name = this.scheme.names[ids[0]];
+    return /^\d+$/.test(name) ? `point ${name}` : name;
   }
 
   /** Tell the view: "canvas" where only the picture changed, "change" for anything else. */
@@ -125,7 +127,8 @@ export class Editor extends EventTarget {
     const box = shapes.bounds(all.flatMap((shape) => Object.values(shapes.pick(shape, ids))));
     const fitted = (shape) => !shape.doubtful && Object.keys(shape.radii).length > 0;
     const complete = (shape) => shapes.unplacedIds(shape, ids).length <= ids.length / 4;
-    const unsure = !asked && !all.every((shape) => complete(shape) && (shape.accepted || fitted(shape)));
+    const unsure =
+      !asked && !all.every((shape) => complete(shape) && (shape.accepted || fitted(shape)));
     this.showImage();
     if (!box || unsure || ids.length < 3) return;
     const region = shapes.grown(box, 0.12 * Math.max(box.width, box.height, 50));

@@ -11,7 +11,12 @@ export function handlesOf(editor) {
   const box = editor.groupBox;
   if (!box) return [];
   const { left, top, width, height } = box;
-  const corners = [[0, 0], [1, 0], [1, 1], [0, 1]].map(([across, down]) => {
+  const corners = [
+    [0, 0],
+    [1, 0],
+    [1, 1],
+    [0, 1],
+  ].map(([across, down]) => {
     return editor.view.toScreen({ x: left + across * width, y: top + down * height });
   });
   const above = { x: (corners[0].x + corners[1].x) / 2, y: corners[0].y - TURN_HANDLE_OFFSET };
@@ -59,7 +64,8 @@ export class Gestures {
     let best = null;
     for (const shape of sheet.shapes) {
       for (const id of shapes.visibleIds(shape, scheme.ids)) {
-        const gap = shapes.distance(view.toScreen(shape.points[id]), at) + (shape === current ? 0 : 3);
+        const gap =
+          shapes.distance(view.toScreen(shape.points[id]), at) + (shape === current ? 0 : 3);
         if (gap < (best?.gap ?? reach)) best = { shape, id, gap };
       }
     }
@@ -77,7 +83,8 @@ export class Gestures {
   }
 
   #move(event, at) {
-    if (this.#pointers.size > 1 && this.#pointers.has(event.pointerId)) return this.#pinch(event, at);
+    if (this.#pointers.size > 1 && this.#pointers.has(event.pointerId))
+      return this.#pinch(event, at);
     if (this.#pointers.has(event.pointerId)) this.#pointers.set(event.pointerId, at);
     const gesture = this.#gesture;
     if (!gesture) return this.#hover(at);
@@ -100,7 +107,8 @@ export class Gestures {
   #begin(event, at) {
     const { editor, tools } = this;
     const reach = REACH[event.pointerType] ?? REACH.mouse;
-    const placing = editor.tool === "add" || (editor.tool === "select" && editor.awaited !== undefined);
+    const placing =
+      editor.tool === "add" || (editor.tool === "select" && editor.awaited !== undefined);
     // While placing, a click beside a point makes a new one; only a click on it grabs it.
     const hit = this.#hit(at, placing ? reach / 2 : reach);
     const useTool = () => tools.click(editor.view.toImage(at), hit?.id);
@@ -113,7 +121,8 @@ export class Gestures {
     const inGroup = editor.groupBox && shapes.contains(editor.groupBox, editor.view.toImage(at));
     const member = hit?.shape === editor.shape && editor.selection.includes(hit.id);
     if (hit && !(inGroup && member)) editor.set({ shapeKey: hit.shape.key, selection: [hit.id] });
-    if (hit || inGroup) return { ...this.#drag(at), click: () => editor.set({ selection: hit ? [hit.id] : [] }) };
+    if (hit || inGroup)
+      return { ...this.#drag(at), click: () => editor.set({ selection: hit ? [hit.id] : [] }) };
     const place = () => this.actions.placeAwaited(editor.view.toImage(at));
     return { ...this.#pan(at), click: editor.tool === "add" ? useTool : place };
   }
@@ -148,9 +157,15 @@ export class Gestures {
     const center = shapes.centerOf(this.editor.groupBox);
     const start = this.editor.view.toImage(from);
     const angle = ({ x, y }) => Math.atan2(y - center.y, x - center.x);
-    const scale = (to) => Math.max(shapes.distance(to, center) / shapes.distance(start, center), 0.05);
+    const scale = (to) =>
+      Math.max(shapes.distance(to, center) / shapes.distance(start, center), 0.05);
     return this.#reshape((points, to) =>
-      shapes.turnedAndScaled(points, center, turns ? angle(to) - angle(start) : 0, turns ? 1 : scale(to)),
+      shapes.turnedAndScaled(
+        points,
+        center,
+        turns ? angle(to) - angle(start) : 0,
+        turns ? 1 : scale(to),
+      ),
     );
   }
 
@@ -193,7 +208,8 @@ export class Gestures {
       editor.sketch = [start, editor.view.toImage(at)];
       editor.gesture = { loupe: editor.sketch[1] };
     };
-    const click = () => editor.set({ sketch: editor.sketch.length === 1 ? [editor.sketch[0], start] : [start] });
+    const click = () =>
+      editor.set({ sketch: editor.sketch.length === 1 ? [editor.sketch[0], start] : [start] });
     return { move, click };
   }
 

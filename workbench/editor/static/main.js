@@ -12,7 +12,17 @@ import { Stage } from "./stage.js";
 import { Tools } from "./tools.js";
 import { Watch } from "./watch.js";
 
-const REPEATING = ["nudge", "undo", "redo", "next", "previous", "nextPoint", "previousPoint", "zoomIn", "zoomOut"];
+const REPEATING = [
+  "nudge",
+  "undo",
+  "redo",
+  "next",
+  "previous",
+  "nextPoint",
+  "previousPoint",
+  "zoomIn",
+  "zoomOut",
+];
 const mounted = new WeakMap();
 
 /** Returns the function that takes the editor down again. */
@@ -30,7 +40,9 @@ function assemble(root, data) {
   let streamlit;
   const editor = new Editor(data.project);
   const [assist, queue] = [new Assist(editor), new Queue(editor)];
-  const actions = new Actions(editor, assist, queue, (image) => streamlit.setTriggerValue("box", image));
+  const actions = new Actions(editor, assist, queue, (image) =>
+    streamlit.setTriggerValue("box", image),
+  );
   const parts = { editor, assist, queue, actions, tools: new Tools(editor, actions) };
   const stage = new Stage(root.querySelector(".stage"), editor, queue);
   parts.gestures = new Gestures(stage.element, editor, actions, parts.tools);
@@ -42,7 +54,10 @@ function assemble(root, data) {
   const run = (work) => editor.sheet && !queue.loading && editor.attempt(work);
   parts.chrome.connect(commands, run);
   connectSettings(root, parts);
-  addEventListener("keydown", (event) => pressKey(event, root, commands, parts, run), { capture: true, signal });
+  addEventListener("keydown", (event) => pressKey(event, root, commands, parts, run), {
+    capture: true,
+    signal,
+  });
   // A clicked button would otherwise keep the focus, and with it the Enter key.
   root.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
   renderOnChange(root, parts);
@@ -56,7 +71,10 @@ function assemble(root, data) {
       const { box } = component.data;
       if (!box || box.key === lastBox) return;
       lastBox = box.key;
-      started.then(() => editor.sheet.image.id === box.image && editor.attempt(() => actions.fitInBox(box.box)));
+      started.then(
+        () =>
+          editor.sheet.image.id === box.image && editor.attempt(() => actions.fitInBox(box.box)),
+      );
     },
     close() {
       mounted.delete(root);
@@ -92,7 +110,9 @@ function connectSettings(root, { editor, watch }) {
   const [order, automatic] = [root.querySelector(".order"), root.querySelector(".automatic")];
   order.onchange = automatic.onchange = ({ target }) => {
     target.blur();
-    editor.attempt(() => watch.changeSettings({ order: order.value, automatic: automatic.checked }));
+    editor.attempt(() =>
+      watch.changeSettings({ order: order.value, automatic: automatic.checked }),
+    );
   };
   let shown;
   editor.addEventListener("change", () => {
@@ -109,7 +129,8 @@ function pressKey(event, root, commands, { gestures }, run) {
   const command = commands.find(({ keys }) => keys.includes(name));
   const typing = target.matches?.("input:not([readonly]), select, textarea, [contenteditable]");
   const activating = name === "Enter" && target.matches?.("button, a, summary");
-  const covered = document.querySelector("[role=dialog]") || (root.querySelector(".help").open && name !== "?");
+  const covered =
+    document.querySelector("[role=dialog]") || (root.querySelector(".help").open && name !== "?");
   if (!command || typing || activating || covered) return;
   event.preventDefault();
   event.stopPropagation(); // R and C are Streamlit's own keys too.

@@ -6,6 +6,7 @@ import * as shapes from "./shapes.js";
 // Okabe and Ito's colors, as in the plots. Each state has its own form as well.
 const COLORS = { placed: "#56B4E9", hidden: "#56B4E9", suggested: "#E69F00" };
 const RIM = "rgba(0, 0, 0, 0.7)";
+const FAINT_RIM = "rgba(0, 0, 0, 0.35)";
 const WHITE = "#FFFFFF";
 const TOOL = "#F0E442";
 const FONT = "12px system-ui, sans-serif";
@@ -15,10 +16,17 @@ export function drawMarks(context, editor) {
   context.font = FONT;
   context.lineJoin = context.lineCap = "round";
   context.globalAlpha = 0.5;
-  for (const shape of sheet.shapes) if (shape !== editor.shape) drawShape(context, view, editor, shape);
+  for (const shape of sheet.shapes)
+    if (shape !== editor.shape) drawShape(context, view, editor, shape);
   context.globalAlpha = gesture.version ? 0.3 : 1;
   const shape = editor.shown;
-  for (const curve of shape.curves) line(context, curve.map((p) => view.toScreen(p)), WHITE, [2, 4]);
+  for (const curve of shape.curves)
+    line(
+      context,
+      curve.map((p) => view.toScreen(p)),
+      WHITE,
+      [2, 4],
+    );
   if (editor.options.radii) drawRadii(context, editor, shape);
   const size = drawShape(context, view, editor, shape);
   context.globalAlpha = 1;
@@ -33,8 +41,19 @@ export function drawLoupeMarks(context, view, editor) {
   drawContours(context, view, editor.scheme, editor.shown);
   context.globalAlpha = 1;
   const middle = view.width / 2;
-  for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
-    line(context, [4, 16].map((r) => ({ x: middle + dx * r, y: middle + dy * r })), COLORS.placed, [], 2);
+  for (const [dx, dy] of [
+    [1, 0],
+    [-1, 0],
+    [0, 1],
+    [0, -1],
+  ]) {
+    line(
+      context,
+      [4, 16].map((r) => ({ x: middle + dx * r, y: middle + dy * r })),
+      COLORS.placed,
+      [],
+      2,
+    );
   }
 }
 
@@ -45,9 +64,12 @@ function line(context, points, color, dashes = [], width = 1.25) {
 }
 
 /** A dark rim keeps a thin line visible on any photo. */
-function strokeWithRim(context, color, dashes = [], width = 1.25) {
+function strokeWithRim(context, color, dashes = [], width = 1.25, rim = FAINT_RIM) {
   context.setLineDash(dashes);
-  for (const [style, extra] of [["rgba(0, 0, 0, 0.35)", 1.5], [color, 0]]) {
+  for (const [style, extra] of [
+    [rim, 1.5],
+    [color, 0],
+  ]) {
     context.strokeStyle = style;
     context.lineWidth = width + extra;
     context.stroke();
@@ -78,7 +100,9 @@ function drawShape(context, view, { scheme }, shape) {
   drawContours(context, view, scheme, shape);
   const points = Object.values(shapes.pick(shape, scheme.ids));
   const box = shapes.bounds(points);
-  const spacing = box ? (view.scale * Math.max(box.width, box.height)) / Math.sqrt(points.length) : 0;
+  const spacing = box
+    ? (view.scale * Math.max(box.width, box.height)) / Math.sqrt(points.length)
+    : 0;
   const size = points.length < 3 ? 4.5 : Math.min(Math.max(spacing / 14, 1.75), 4.5);
   for (const [state, color] of Object.entries(COLORS)) {
     context.beginPath();
@@ -92,7 +116,7 @@ function drawShape(context, view, { scheme }, shape) {
       context.fill();
       context.stroke();
     } else {
-      strokeWithRim(context, color, [], 1.5);
+      strokeWithRim(context, color, [], size > 3 ? 2 : 1.5, RIM);
     }
   }
   return size;
@@ -105,7 +129,7 @@ function drawRadii(context, { scheme, view, selection, hovered }, shape) {
     const close = hovered === id || (selection.length === 1 && selection[0] === id);
     context.beginPath();
     circle(context, view.toScreen(shape.points[id]), shape.radii[id] * view.scale);
-    const strength = close ? 1 : rank < 12 ? 0.5 : 0.16;
+    const strength = close ? 1 : rank < 12 ? 0.65 : 0.25;
     context.strokeStyle = `rgba(230, 159, 0, ${strength})`;
     context.lineWidth = 1;
     context.stroke();
@@ -115,7 +139,8 @@ function drawRadii(context, { scheme, view, selection, hovered }, shape) {
 function drawSelection(context, editor, shape, size) {
   const { view, selection, hovered } = editor;
   context.beginPath();
-  for (const id of shapes.visibleIds(shape, [...selection, hovered])) {
+  const whole = selection.length > 2 && selection.length === editor.scheme.ids.length;
+  for (const id of shapes.visibleIds(shape, [...(whole ? [] : selection), hovered])) {
     circle(context, view.toScreen(shape.points[id]), size + 3.5);
   }
   strokeWithRim(context, WHITE, [], 1.5);
@@ -137,10 +162,15 @@ function drawNames(context, editor, shape, size) {
   const { scheme, view, hovered, selection, options } = editor;
   const stage = { left: 0, top: 0, width: view.width, height: view.height };
   const spot = (id) => view.toScreen(shape.points[id]);
-  const inSight = shapes.visibleIds(shape, scheme.ids).filter((id) => shapes.contains(stage, spot(id)));
+  const inSight = shapes
+    .visibleIds(shape, scheme.ids)
+    .filter((id) => shapes.contains(stage, spot(id)));
   const urgent = shapes.visibleIds(shape, [hovered, ...(selection.length === 1 ? selection : [])]);
   const taken = inSight.map((id) => shapes.grown(shapes.bounds([spot(id)]), size));
-  for (const id of new Set([...urgent, ...(options.names && inSight.length <= 30 ? inSight : [])])) {
+  for (const id of new Set([
+    ...urgent,
+    ...(options.names && inSight.length <= 30 ? inSight : []),
+  ])) {
     const { x, y } = spot(id);
     const width = context.measureText(scheme.names[id]).width + 8;
     const box = { left: x + size + 4, top: y - size - 19, width, height: 17 };
@@ -151,7 +181,10 @@ function drawNames(context, editor, shape, size) {
 }
 
 const overlap = (a, b) =>
-  a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height;
+  a.left < b.left + b.width &&
+  b.left < a.left + a.width &&
+  a.top < b.top + b.height &&
+  b.top < a.top + a.height;
 
 function tag(context, text, { left, top, width }) {
   context.beginPath();

@@ -14,7 +14,8 @@ export class Panel {
   constructor(root, parts) {
     Object.assign(this, { root, parts, editor: parts.editor });
     this.$ = (selector) => root.querySelector(selector);
-    for (const tab of root.querySelectorAll("[role=tab]")) tab.onclick = () => this.show(tab.dataset.tab);
+    for (const tab of root.querySelectorAll("[role=tab]"))
+      tab.onclick = () => this.show(tab.dataset.tab);
     const refresh = () => this.tab === "history" && this.#loadHistory();
     this.editor.addEventListener("opened", () => ((this.#versions = []), refresh()));
     this.editor.addEventListener("saved", refresh);
@@ -29,12 +30,17 @@ export class Panel {
   render() {
     const { editor } = this;
     if (!editor.sheet) return;
-    for (const tab of this.root.querySelectorAll("[role=tab]")) tab.ariaSelected = tab.dataset.tab === this.tab;
-    for (const page of this.root.querySelectorAll("[role=tabpanel]")) page.hidden = page.dataset.tab !== this.tab;
+    for (const tab of this.root.querySelectorAll("[role=tab]"))
+      tab.ariaSelected = tab.dataset.tab === this.tab;
+    for (const page of this.root.querySelectorAll("[role=tabpanel]"))
+      page.hidden = page.dataset.tab !== this.tab;
     if (this.tab === "points") this.#renderPoints();
-    if (this.tab === "history") refill(this.$(".versions"), [this.#versions], () => this.#versionRows());
+    if (this.tab === "history")
+      refill(this.$(".versions"), [this.#versions], () => this.#versionRows());
     if (this.tab === "session" && editor.status) {
-      refill(this.$(".session"), [JSON.stringify(editor.status.session)], () => sessionReport(editor.status.session));
+      refill(this.$(".session"), [JSON.stringify(editor.status.session)], () =>
+        sessionReport(editor.status.session),
+      );
     }
   }
 
@@ -42,7 +48,9 @@ export class Panel {
     const { editor } = this;
     const { scheme, shape, sheet, selection, awaited } = editor;
     const keys = sheet.shapes.map(({ key }) => key);
-    refill(this.$(".objects"), [keys.join(), shape.key], () => keys.map((key, i) => this.#objectButton(key, i)));
+    refill(this.$(".objects"), [keys.join(), shape.key], () =>
+      keys.map((key, i) => this.#objectButton(key, i)),
+    );
     const list = this.$(".points");
     // Rows are kept while points are added, so that a name can be typed meanwhile.
     const rows = new Map([...list.children].map((row) => [Number(row.dataset.id), row]));
@@ -62,28 +70,40 @@ export class Panel {
       setText(detail, radius ? `±${radius.toFixed(1)} px` : state === "placed" ? "" : state);
     });
     const wanted = editor.active ?? awaited;
-    if (wanted !== this.#revealed) list.querySelector(`[data-id="${wanted}"]`)?.scrollIntoView({ block: "nearest" });
+    if (wanted !== this.#revealed)
+      list.querySelector(`[data-id="${wanted}"]`)?.scrollIntoView({ block: "nearest" });
     this.#revealed = wanted;
   }
 
   #objectButton(key, index) {
     const choose = () => this.editor.set({ shapeKey: key, selection: [] });
     const node = button(String(index + 1), choose);
-    return Object.assign(node, { ariaPressed: key === this.editor.shape.key, ariaLabel: `Object ${index + 1}` });
+    return Object.assign(node, {
+      ariaPressed: key === this.editor.shape.key,
+      ariaLabel: `Object ${index + 1}`,
+    });
   }
 
   #pointRow(id) {
     const { editor, actions, tools } = this.parts;
-    const name = element("input", { ariaLabel: "Name", title: "Double-click to rename", maxLength: 80 });
+    const name = element("input", {
+      ariaLabel: "Name",
+      title: "Double-click to rename",
+      maxLength: 80,
+    });
     name.onchange = () => tools.rename(id, name.value);
     name.onkeydown = ({ key }) => key === "Enter" && name.blur();
     name.onmousedown = (event) => name.readOnly && event.preventDefault();
     name.onfocus = () => name.select();
     name.onblur = () => editor.tell();
-    const remove = Object.assign(button(icon("close"), () => tools.remove(id)), { ariaLabel: "Remove point" });
+    const remove = Object.assign(
+      button(icon("close"), () => tools.remove(id)),
+      { ariaLabel: "Remove point" },
+    );
     const row = element("li", { role: "option" }, element("b"), name, element("small"), remove);
     row.dataset.id = id;
-    row.onclick = ({ shiftKey }) => actions.select(shiftKey ? [...new Set([...editor.selection, id])] : [id]);
+    row.onclick = ({ shiftKey }) =>
+      actions.select(shiftKey ? [...new Set([...editor.selection, id])] : [id]);
     row.ondblclick = () => ((name.readOnly = false), name.focus());
     row.onpointerenter = () => ((editor.hovered = id), editor.tell("canvas"));
     row.onpointerleave = () => ((editor.hovered = null), editor.tell("canvas"));
@@ -102,13 +122,26 @@ export class Panel {
 
   #versionRows() {
     const { editor, actions } = this.parts;
-    if (!this.#versions.length) return [element("p", {}, "Every change to this image will be listed here.")];
+    if (!this.#versions.length)
+      return [element("p", {}, "Every change to this image will be listed here.")];
     const preview = (version) => ((editor.gesture = { version }), editor.tell("canvas"));
     return this.#versions.map((version) => {
-      const when = new Date(1000 * version.time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
-      const notes = [when, version.object && `object ${version.object}`, version.rival && "other version"];
+      const when = new Date(1000 * version.time).toLocaleString([], {
+        dateStyle: "short",
+        timeStyle: "medium",
+      });
+      const notes = [
+        when,
+        version.object && `object ${version.object}`,
+        version.rival && "other version",
+      ];
       const text = element("span", {}, version.action || SOURCES[version.source] || "Edited");
-      const about = element("div", {}, text, element("small", {}, notes.filter(Boolean).join(" · ")));
+      const about = element(
+        "div",
+        {},
+        text,
+        element("small", {}, notes.filter(Boolean).join(" · ")),
+      );
       const restore = button("Restore", () => actions.restore(version.shape), "outlined");
       const row = element("li", {}, about, version.current ? element("small", {}, "now") : restore);
       row.classList.toggle("rival", version.rival);

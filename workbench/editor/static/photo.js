@@ -32,7 +32,8 @@ export class Photo {
     for (const row of span(top, down, height)) {
       for (const column of span(left, across, width)) {
         const tile = this.#tile(column, row);
-        if (tile) this.#paint(context, view, tile, column * TILE, row * TILE, tile.width, tile.height);
+        if (tile)
+          this.#paint(context, view, tile, column * TILE, row * TILE, tile.width, tile.height);
       }
     }
   }

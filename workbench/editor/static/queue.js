@@ -61,10 +61,17 @@ export class Queue {
   prefetch() {
     const { id, next } = this.editor.sheet.image;
     this.drop();
-    const queued = this.#load("queue", { after: id }).catch(() => null);
-    const following = (loaded) => (loaded?.data.image?.id === next ? loaded : this.#load(`images/${next}`));
+    // Until the server has the last edits, it may offer the image that was just accepted.
+    const flushed = this.editor.outbox.flush();
+    const queued = flushed.then(() => this.#load("queue", { after: id })).catch(() => null);
+    const following = (loaded) =>
+      loaded?.data.image?.id === next ? loaded : this.#load(`images/${next}`);
     this.#ahead.set("queue", queued);
-    if (next) this.#ahead.set(`images/${next}`, queued.then(following).catch(() => null));
+    if (next)
+      this.#ahead.set(
+        `images/${next}`,
+        queued.then(following).catch(() => null),
+      );
   }
 
   drop() {

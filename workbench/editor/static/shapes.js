@@ -41,12 +41,17 @@ export function place(shape, positions) {
 
 /** Move points without pinning them, as when the whole shape is brought near its object. */
 export function shift(shape, positions) {
-  return withPoints(shape, mapValues(positions, ({ x, y }, id) => ({ ...shape.points[id], x, y })));
+  return withPoints(
+    shape,
+    mapValues(positions, ({ x, y }, id) => ({ ...shape.points[id], x, y })),
+  );
 }
 
 /** Take a model's points, except where a person has decided. */
 export function suggest(shape, { points, radii = {}, doubtful = false }) {
-  const free = Object.entries(points).filter(([id, p]) => isVisible(p) && !isPinned(shape.points[id]));
+  const free = Object.entries(points).filter(
+    ([id, p]) => isVisible(p) && !isPinned(shape.points[id]),
+  );
   const taken = mapValues(Object.fromEntries(free), ({ x, y }) => {
     return { x, y, origin: SUGGESTED, hidden: false };
   });
@@ -61,7 +66,10 @@ export function accept(shape) {
 export function toggleHidden(shape, ids) {
   const points = pick(shape, ids);
   const hidden = !Object.values(points).every((point) => point.hidden);
-  return withPoints(shape, mapValues(points, (point) => ({ ...point, hidden, origin: PERSON })));
+  return withPoints(
+    shape,
+    mapValues(points, (point) => ({ ...point, hidden, origin: PERSON })),
+  );
 }
 
 export function markAbsent(shape, ids) {

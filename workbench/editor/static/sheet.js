@@ -105,9 +105,14 @@ export class Sheet {
     const stored = this.shapes.filter(({ key }) => key in this.heads);
     const index = stored.findIndex(({ key }) => key === edit.object);
     const { points, state } = edit;
-    const shape = { ...(stored[index] ?? blank(edit.object)), points, accepted: state === "accepted" };
+    const shape = {
+      ...(stored[index] ?? blank(edit.object)),
+      points,
+      accepted: state === "accepted",
+    };
     const replacement = state === "removed" ? [] : [shape];
-    this.shapes = index < 0 ? [...stored, ...replacement] : stored.toSpliced(index, 1, ...replacement);
+    this.shapes =
+      index < 0 ? [...stored, ...replacement] : stored.toSpliced(index, 1, ...replacement);
     this.heads[edit.object] = edit.key;
   }
 }

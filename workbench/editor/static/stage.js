@@ -70,18 +70,24 @@ export class Stage {
     this.loupe.hidden = !point;
     if (!point) return;
     const { view } = this.editor;
-    const close = Viewport.around(point, Math.max(3 * view.scale, 1), LOUPE_SIZE);
+    const close = Viewport.around(
+      point,
+      Math.max(view.scale, Math.min(3 * view.scale, 12), 1),
+      LOUPE_SIZE,
+    );
     this.queue.photo?.draw(cleared(this.loupePhoto, close), close);
     drawLoupeMarks(cleared(this.loupeMarks, close), close, this.editor);
     const { x, y } = view.toScreen(point);
-    const beside = (at) => (at > LOUPE_SIZE + LOUPE_GAP ? at - LOUPE_SIZE - LOUPE_GAP : at + LOUPE_GAP);
+    const beside = (at) =>
+      at > LOUPE_SIZE + LOUPE_GAP ? at - LOUPE_SIZE - LOUPE_GAP : at + LOUPE_GAP;
     this.loupe.style.translate = `${beside(x)}px ${beside(y)}px`;
   }
 }
 
 function cleared(canvas, { width, height }) {
   const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
-  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  if (canvas.width !== across || canvas.height !== down)
+    Object.assign(canvas, { width: across, height: down });
   const context = canvas.getContext("2d");
   context.setTransform(across / width, 0, 0, down / height, 0, 0);
   context.clearRect(0, 0, width, height);

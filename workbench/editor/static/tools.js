@@ -25,7 +25,11 @@ export class Tools {
   /** A click with a tool at `position`, on the point `id` if one is there. */
   click(position, id) {
     const { editor } = this;
-    if (editor.tool === "add" && id === undefined) return this.#addPoints([position], false);
+    if (editor.tool === "add" && id === undefined) {
+      // A point whose click was undone is still in the scheme, and takes the next one.
+      const undone = this.added.has(editor.awaited) && editor.sheet.steps.future.length;
+      return undone ? this.actions.placeAwaited(position) : this.#addPoints([position], false);
+    }
     if (editor.tool === "curve") return editor.set({ sketch: [...editor.sketch, position] });
     if (editor.tool !== "connect") return;
     if (id === undefined || id === editor.sketch.at(-1)) return this.finish();
@@ -54,7 +58,8 @@ export class Tools {
   setScale(length, unit, everywhere) {
     const { editor } = this;
     const ends = editor.sketch.map(({ x, y }) => [x, y]);
-    editor.sheet.describe({ scaleBar: { ends, length, unit }, everywhere });
+    const scale = length / shapes.distance(...editor.sketch);
+    editor.sheet.describe({ scale, scaleBar: { ends, length, unit }, everywhere });
     editor.useTool("select");
   }
 
@@ -105,7 +110,8 @@ export class Tools {
 /** `points`, turned round if the curve was drawn against the order that the shape has them in. */
 function inShapeOrder(shape, ids, points, closed) {
   const reversed = closed ? [points[0], ...points.slice(1).reverse()] : points.toReversed();
-  const gap = (id, to) => (shapes.isVisible(shape.points[id]) ? shapes.distance(shape.points[id], to) : 0);
+  const gap = (id, to) =>
+    shapes.isVisible(shape.points[id]) ? shapes.distance(shape.points[id], to) : 0;
   const misfit = (order) => ids.reduce((sum, id, index) => sum + gap(id, order[index]), 0);
   return misfit(reversed) < misfit(points) ? reversed : points;
 }

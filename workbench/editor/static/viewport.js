@@ -46,7 +46,8 @@ export class Viewport {
 
   /** Pan just if the point is out of sight. */
   reveal(point) {
-    if (!contains(grown(this.region, -24 / this.scale), point)) this.center = { x: point.x, y: point.y };
+    if (!contains(grown(this.region, -24 / this.scale), point))
+      this.center = { x: point.x, y: point.y };
   }
 
   pan(dx, dy) {

@@ -41,9 +41,14 @@ export class Watch {
     if (!sheet) return;
     const heads = JSON.stringify(sheet.heads);
     const settled = !editor.outbox.waitingFor(sheet.image.id).length;
-    const status = await editor.post("status", { image: sheet.image.id, since: Number(this.since), tab: editor.tab });
+    const status = await editor.post("status", {
+      image: sheet.image.id,
+      since: Number(this.since),
+      tab: editor.tab,
+    });
     editor.set({ status });
-    if ((status.scheme ?? 0) > (editor.scheme.id ?? 0)) editor.setScheme(await editor.get("scheme"));
+    if ((status.scheme ?? 0) > (editor.scheme.id ?? 0))
+      editor.setScheme(await editor.get("scheme"));
     if (editor.sheet !== sheet || queue.loading) return;
     if (settled && heads === JSON.stringify(sheet.heads)) this.#compare(sheet, status.heads);
     const newModel = before && before.assistant.stamp !== status.assistant.stamp;
