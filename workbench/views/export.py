@@ -70,7 +70,7 @@ def _landmarks(project: Project) -> None:
 
 
 def _choose_content(project: Project, labelled: int, remaining: int) -> Content:
-    accepted = f"{counted(labelled, 'image')}, whose points a person placed or accepted"
+    accepted = f"{counted(labelled, 'image')} whose points were imported, or accepted in the editor"
     model = current_model(project)
     if model is None or not remaining:
         st.markdown(f"Accepted labels: {accepted}.")

@@ -28,7 +28,6 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _REWRITTEN = re.compile(r"(?<=:)(?=[\w/+-])|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[->=])", re.I)
 _SECONDS_BETWEEN_UPDATES = 0.1
 _MOST_LINES = 200
-_PAGE_BUTTON_PIXELS = 42
 
 
 def current_project() -> Project:
@@ -125,10 +124,7 @@ def editor_button(image_id: int, key: str) -> None:
 def page_start(total: int, size: int, key: str) -> int:
     """Page buttons, where one page is not enough. Returns the index of the first item shown."""
     pages = -(-total // size)
-    if pages < 2:
-        return 0
-    width = _PAGE_BUTTON_PIXELS * (min(pages, 7) + 2)
-    return (st.pagination(pages, key=f"{key} of {pages} pages", width=width) - 1) * size
+    return (st.pagination(pages, key=f"{key} of {pages} pages") - 1) * size if pages > 1 else 0
 
 
 def paged(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
