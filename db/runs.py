@@ -1,11 +1,12 @@
 """Runs: a training or an experiment, with all that it takes to repeat it."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row, insert, select
+from sqlalchemy import Row, insert, select, update
 
 from shapewright.db.project import Project
 from shapewright.db.tables import run_inputs, runs
@@ -58,6 +59,20 @@ def list_runs(project: Project, kind: str) -> list[Run]:
     query = select(runs).where(runs.c.kind == kind, runs.c.removed_at.is_(None))
     with project.read() as connection:
         return [_run(project, row) for row in connection.execute(query.order_by(runs.c.id.desc()))]
+
+
+def remove_run(project: Project, run_id: int) -> None:
+    """Take a run off the list. `restore_run` brings it back."""
+    _set_removed(project, run_id, time.time())
+
+
+def restore_run(project: Project, run_id: int) -> None:
+    _set_removed(project, run_id, None)
+
+
+def _set_removed(project: Project, run_id: int, when: float | None) -> None:
+    with project.write() as connection:
+        connection.execute(update(runs).where(runs.c.id == run_id).values(removed_at=when))
 
 
 def inputs_of(project: Project, run_id: int) -> list[tuple[int, int | None]]:

@@ -32,7 +32,7 @@ from shapewright.engine.records import (
     part_of,
 )
 from shapewright.engine.shape.model import ShapeModel
-from shapewright.engine.shape.procrustes import align, bounding_box
+from shapewright.engine.shape.procrustes import align
 
 __all__ = ["METHODS", "MIN_IMAGES", "PRESETS", "load_model", "train", "train_and_validate"]
 
@@ -128,19 +128,17 @@ def _checked_method(method: str, preset: str, seed: int, options: dict[str, Any]
 
 def _loose_box(crop: Crop, data: TrainingSet, rng: np.random.Generator) -> Box:
     """A box around the object that is about as far off as a detector's."""
-    left, top, width, height = bounding_box(crop.points)
-    _, _, *hinted = bounding_box(data.placement.hinted)
-    grown = np.exp(rng.normal(0, 0.07)) / np.sqrt(max(np.prod(hinted), 0.1))
-    x, y = (left + width / 2, top + height / 2) + rng.normal(0, 0.04, 2) * (width, height)
-    width, height = max(width * grown, 1), max(height * grown, 1)
-    return x - width / 2, y - height / 2, width, height
+    left, top, side, _ = data.placement.box_of(crop.points)
+    x, y = np.array([left, top]) + side * rng.normal(0.5, 0.03, 2)
+    side *= np.exp(rng.normal(0, 0.06))
+    return x - side / 2, y - side / 2, side, side
 
 
 def _calibrate(
     data: TrainingSet, siblings: Sequence[Fitter], rng: np.random.Generator
 ) -> Calibration:
     count, reference = len(data.crops), data.placement.reference
-    order = np.arange(max(count, _CALIBRATION_FITS)) % count
+    order = [index % count for index in range(max(count, _CALIBRATION_FITS))]
 
     def from_nearby(job: tuple[int, np.random.Generator]) -> Trace:
         crop, shift = data.crops[job[0]], job[1].normal(0, 0.1, 2)
@@ -155,7 +153,7 @@ def _calibrate(
     traces = list(in_threads(from_nearby, zip(order, rng.spawn(len(order)), strict=True)))
     decoys = [on_clutter(index, own) for index, own in enumerate(rng.spawn(_DECOYS))]
     truths = np.array([np.where(crop.present[:, None], crop.points, np.nan) for crop in data.crops])
-    return calibrate(reference, data.scheme, truths[order], traces, decoys)
+    return calibrate(reference, data.scheme, truths[order], traces, decoys, count)
 
 
 def _held_out_fits(

@@ -1,4 +1,4 @@
-"""What held-out fits say about a model: its uncertainty, its failures, and how errors go together."""
+"""What held-out fits say about a model: its uncertainty, its failures and its typical errors."""
 
 import math
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from shapewright.engine.shape.procrustes import to_complex, to_points
 COVERAGE = 0.9
 # How many samples the priors are worth, against the held-out errors.
 _POINT_PRIOR = 4
+_FEW_SAMPLES = 1.0
 _CORRELATION_PRIOR = 25
 # Where failure begins, from the match on things that are not the object (0) to the usual (1).
 _FAILS_BELOW = 0.45
@@ -38,13 +39,19 @@ class Calibration:
 
 
 def calibrate(
-    reference: Points, scheme: Scheme, truths: Array, traces: list[Trace], decoys: list[Trace]
+    reference: Points,
+    scheme: Scheme,
+    truths: Array,
+    traces: list[Trace],
+    decoys: list[Trace],
+    n_samples: int,
 ) -> Calibration:
     """Learn from held-out traces, their `(m, n, 2)` truths, and traces where no object was."""
     fitted = to_complex(np.array([trace.stages[-1] for trace in traces]))
     a, _ = pose(to_complex(reference), fitted)
     errors = (to_complex(truths) - fitted) * np.abs(a) / a / [trace.spread for trace in traces]
-    radius = _radii(np.abs(errors), scheme)
+    # A few samples rarely include the hard cases that new photos will.
+    radius = _radii(np.abs(errors), scheme) * (1 + _FEW_SAMPLES / n_samples)
     usual = float(np.median([trace.match for trace in traces]))
     chance = float(np.median([trace.match for trace in decoys]))
     return Calibration(

@@ -10,10 +10,13 @@ import numpy as np
 
 from shapewright.engine.records import Array, Box, Image
 
-# The longer side of the image that is searched, in pixels. The detector's window is 20 wide.
+# The longer side of the image that is searched, in pixels.
 _QUICK_SIDE = 240
-_FULL_SIDE = 960
-_TILTED_SIDE = 360
+_FULL_SIDE = 1280
+_TILTED_SIDE = 280
+# Smaller faces, in the image's own pixels, are too coarse to fit.
+_SMALLEST_FACE = 32
+_WINDOW = 20
 _TILTS = np.radians([25, -25])
 _threads = threading.local()
 
@@ -39,15 +42,16 @@ def detection_rounds(image: Image) -> Iterator[list[Detection]]:
     gray = to_gray(image)
     yield _detect(gray, _QUICK_SIDE)
     yield [found for turn in _TILTS for found in _detect(gray, _TILTED_SIDE, turn)]
-    if max(gray.shape) > _QUICK_SIDE:
-        yield _detect(gray, _FULL_SIDE, largest=2 * 20 * max(gray.shape) / _QUICK_SIDE)
+    side = min(_FULL_SIDE, max(gray.shape) * _WINDOW // _SMALLEST_FACE)
+    if side > _QUICK_SIDE:
+        yield _detect(gray, side, largest=2 * _WINDOW * max(gray.shape) / _QUICK_SIDE)
 
 
 def _detect(
     gray: Image, side: int, turn: float = 0.0, agreeing: int = 2, largest: float = 0
 ) -> list[Detection]:
     scale = min(1.0, side / max(gray.shape))
-    if min(gray.shape) * scale < 20:
+    if min(gray.shape) * scale < _WINDOW:
         return []
     small = cv2.resize(gray, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     # OpenCV skips windows of low contrast, which in a dim photo are all of them.

@@ -38,6 +38,12 @@ class Placement:
     def in_detection(self, box: Box, turn: float = 0.0) -> Points:
         return _into_box(to_complex(self.found) * cmath.exp(1j * turn), box)
 
+    def box_of(self, shape: Points) -> Box:
+        """The square from which `in_box` would start on this shape."""
+        side = _side(bounding_box(shape)) / _side(bounding_box(self.hinted))
+        middle = _middle(bounding_box(shape)) - side * _center(self._hinted)
+        return middle.real - side / 2, middle.imag - side / 2, side, side
+
     def across(self, width: int, height: int, smallest: float) -> Iterator[list[Points]]:
         """Starts all over an image, one size at a time, down to a share of its longer side."""
         shapes = [to_complex(self.reference) * cmath.exp(1j * turn) for turn in self.turns]

@@ -27,15 +27,16 @@ _VARIANCE_IN_RADIUS = 1 / (-2 * np.log(0.1))
 # Where the built-in schemes' points lie, as blends of iBUG's: `a+b` is halfway between two, and a
 # fraction lies along a contour. Left and right run as in each scheme.
 _BLENDS = {
-    MUCT_76.name: (
+    MUCT_76.point_names: (
         "0 1.1 2.2 3.3 4.5 5.6 6.8 8 9.2 10.4 11.5 12.7 13.8 14.9 16 "
-        "26 24.7 23.2 22 23+23+23+23+43 25+25+25+25+44 17 18.3 19.8 21 20+20+20+20+38 18+18+18+18+37 "
+        "26 24.7 23.2 22 23+23+23+23+43 25+25+25+25+44 "
+        "17 18.3 19.8 21 20+20+20+20+38 18+18+18+18+37 "
         "36 37.5 39 40.5 37+38+40+41 45 43.5 42 46.5 43+44+46+47 "
         "27+39 29+29+39+31 31+31+30+41+48+31 31 33 35 35+35+30+46+54+35 29+29+42+35 27+42 32 34 "
         "48 49 50 51 52 53 54 55 56 57 58 59 67 66 65 63 62 61 62+66 30 "
         "36.7 38.3 39.7 41+41+36 44.3 42.7 47+47+42 45.7"
     ),
-    IMM_58.name: (
+    IMM_58.point_names: (
         "2 3 4 5 6 7 8 9 10 11 12 13 14 "
         "45 44.3 43.5 42.7 42 47+47+42 46.5 45.7 36 36.7 37.5 38.3 39 39.7 40.5 41+41+36 "
         "22 23 24 25 26 21 20 19 18 17 48 50 51 52 54 56 57 58 "
@@ -55,14 +56,13 @@ def adapt_starter(samples: Sequence[Sample], scheme: Scheme | None = None) -> Mo
     """The starter model for the samples' face scheme, or for a built-in one with no samples."""
     starter = starter_model()
     scheme = scheme or samples[0].scheme
-    pairs = [pair for sample in samples[:_SAMPLES_USED] if (pair := _fitted_and_labelled(sample))]
+    pairs = [pair for sample in samples[:_SAMPLES_USED] if (pair := fitted_and_labelled(sample))]
     if pairs and np.isfinite([labels for _, labels in pairs]).any(axis=0).all():
         fitted, labelled = (np.array(each) for each in zip(*pairs, strict=True))
     elif scheme.point_names == IBUG_68.point_names:
         return starter
-    elif scheme.name in _BLENDS and len(_BLENDS[scheme.name].split()) == scheme.n_points:
-        fitted = starter.placement.reference[None]
-        labelled = _blend(fitted[0], _BLENDS[scheme.name])[None]
+    elif (blended := from_ibug(starter.placement.reference, scheme)) is not None:
+        fitted, labelled = starter.placement.reference[None], blended[None]
     else:
         raise ShapewrightError(
             "The starter model needs one face on which every point is placed. Label one more."
@@ -70,7 +70,8 @@ def adapt_starter(samples: Sequence[Sample], scheme: Scheme | None = None) -> Mo
     return _adapted(starter, replace(scheme, is_face=True), fitted, labelled)
 
 
-def _fitted_and_labelled(sample: Sample) -> tuple[Points, Points] | None:
+def fitted_and_labelled(sample: Sample) -> tuple[Points, Points] | None:
+    """The starter's points on a labelled face, and the labels; None where it does not fit."""
     if sample.path is None or np.isfinite(sample.points).all(axis=1).sum() < 2:
         return None
     image, starter = read_image(sample.path), starter_model()
@@ -84,7 +85,12 @@ def _fitted_and_labelled(sample: Sample) -> tuple[Points, Points] | None:
     return (fit.points, sample.points) if fit.ok else None
 
 
-def _blend(shape: Points, blends: str) -> Points:
+def from_ibug(shape: Points, scheme: Scheme) -> Points | None:
+    """Roughly where a built-in scheme's points lie on an iBUG shape; None for other schemes."""
+    blends = _BLENDS.get(scheme.point_names)
+    if blends is None:
+        return shape if scheme.point_names == IBUG_68.point_names else None
+
     def at(position: str) -> Array:
         whole, share = divmod(float(position), 1)
         return shape[int(whole)] + share * (

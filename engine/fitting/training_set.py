@@ -141,9 +141,9 @@ def _crop(photo: Image, points: Points, own_size: float, size: int, sample: Samp
             f"The landmarks of {sample.name or sample.path} lie outside the image, or within a "
             "pixel or two. Check that they are in this image's pixels."
         )
-    image = np.asarray(cv2.resize(region, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    image: Array = cv2.resize(region, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     inside = (points - (x, y) + 0.5) * scale - 0.5
-    return Crop(image, inside, np.isfinite(sample.points).all(axis=1), scale, (x, y), None)
+    return Crop(image, inside, np.isfinite(sample.points.sum(axis=1)), scale, (x, y), None)
 
 
 def _folds(samples: Sequence[Sample]) -> tuple[Array, bool]:

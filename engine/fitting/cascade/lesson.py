@@ -13,7 +13,6 @@ from shapewright.engine.shape.frame import pose
 
 # Descriptors are held for only so many anchors at a time.
 _ANCHORS_AT_ONCE = 16
-_MIXING_PENALTY = 0.4
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Effort:
     passes: float
     """Over the examples."""
     sibling_passes: float
+    mixing_penalty: float = 0.0
+    """Of the ridge regression, in squared typical moves."""
 
 
 def learn_stage(
@@ -65,7 +66,7 @@ def learn_stage(
 
     def assemble(version: int) -> Stage:
         rows = taught[version] & ~examples.decoy
-        mixing = _ridge(inputs(version)[rows], moves[rows], _MIXING_PENALTY * typical**2)
+        mixing = _ridge(inputs(version)[rows], moves[rows], effort.mixing_penalty * typical**2)
         networks = [each[version] for each, _ in learned]
         return _stage(patch_width, effort.cells, anchors, networks, mixing)
 

@@ -24,7 +24,7 @@ _WEIGHT_DECAY = 1.0
 _WARM_UP_STEPS = 10
 # Misses below about the root of this, in typical moves, cost quadratically; larger ones linearly.
 _SMOOTHING = 0.1
-_MATCH_WEIGHT = 0.5
+_MATCH_WEIGHT = 0.2
 # Descriptors have length 1. This brings their entries' deviation near 1.
 INPUT_GAIN = 25.0
 

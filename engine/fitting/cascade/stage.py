@@ -116,7 +116,7 @@ class Cascade:
 
 
 def _side_by_side(values: Array, dtype: type) -> Array:
-    padded = np.zeros((-(-len(values) // WIDTH) * WIDTH, *values.shape[1:]), dtype)
+    padded: Array = np.zeros((-(-len(values) // WIDTH) * WIDTH, *values.shape[1:]), dtype)
     padded[: len(values)] = values
     return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *values.shape[1:]), 1, -1))
 

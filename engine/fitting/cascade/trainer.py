@@ -1,9 +1,10 @@
 """Training the cascade stage by stage, together with one sibling for each held-out fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.cascade.examples import (
     Examples,
     complex_normal,
@@ -21,14 +22,20 @@ from shapewright.engine.shape.procrustes import to_complex
 EVERY_POINT = 1_000_000
 # How far starts are off: log scale, radians, and object sizes.
 _START_SCALE, _START_TURN, _START_SHIFT = 0.18, 0.22, 0.1
-_SHARE_LEFT_BEHIND = 0.15
+_SHARE_LEFT_BEHIND = 0.1
 _JITTER = 0.35
+_MIXING_PENALTY = 0.11
+_MOST_PICTURES = 4000
+# Many images vary enough by themselves, so their warps are weaker by up to this share.
+_WARP_RELIEF = 0.7
 
 
 @dataclass(frozen=True)
 class Preset:
-    stages: tuple[tuple[float, int], ...]
-    """Each stage's patch width in object sizes, and its number of anchors."""
+    patch_widths: tuple[float, ...]
+    """For each stage, in object sizes."""
+    anchors: tuple[int, ...]
+    """The most points that each stage reads."""
     effort: Effort
     crop_size: int
     examples: tuple[int, int]
@@ -37,57 +44,51 @@ class Preset:
 
 PRESETS = {
     "default": Preset(
-        (
-            (1, 16),
-            (0.8, 16),
-            (0.6, 32),
-            (0.45, 32),
-            (0.33, 48),
-            (0.25, 80),
-            (0.2, 80),
-            (0.16, EVERY_POINT),
-        ),
-        Effort(cells=4, units=16, passes=3, sibling_passes=1.5),
+        patch_widths=(1, 0.75, 0.55, 0.4, 0.3, 0.24, 0.2, 0.17, 0.14),
+        anchors=(16, 16, 32, 48, 80, 80, 80, 80, EVERY_POINT),
+        effort=Effort(cells=4, units=16, passes=3, sibling_passes=1.5),
         crop_size=128,
-        examples=(5000, 16000),
+        examples=(4000, 16000),
     ),
     "accurate": Preset(
-        (
-            (1, 16),
-            (0.8, 16),
-            (0.6, 32),
-            (0.45, 32),
-            (0.33, 48),
-            (0.25, 80),
-            (0.2, 80),
-            (0.16, EVERY_POINT),
-        ),
-        Effort(cells=6, units=32, passes=3, sibling_passes=1),
-        crop_size=176,
-        examples=(16000, 48000),
+        patch_widths=(1.1, 0.85, 0.65, 0.5, 0.4, 0.33, 0.28, 0.24, 0.21, 0.18, 0.16, 0.14),
+        anchors=(32, 32, 48, 80, 80, 80, 80, 80, 80, 160, 160, EVERY_POINT),
+        effort=Effort(cells=6, units=32, passes=3, sibling_passes=0.7),
+        crop_size=192,
+        examples=(12000, 40000),
     ),
 }
 
 
 def train_cascades(
-    data: TrainingSet, preset_name: str, rng: np.random.Generator, progress: Progress
+    data: TrainingSet,
+    preset_name: str,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    effort: float = 1,
 ) -> list[Cascade]:
-    """The cascade of all the data, then one without each fold."""
+    """The cascade of all the data, then one without each fold. `effort` scales the examples."""
+    if not 0.1 <= effort <= 10:
+        raise ShapewrightError(f"The effort is {effort}. Choose a number from 0.1 to 10.")
     preset, n_crops = PRESETS[preset_name], len(data.crops)
     plenty = float(np.clip(np.log10(n_crops / 10) / 2, 0, 1))
-    count = max(int(np.interp(plenty, (0, 1), preset.examples)), 2 * n_crops)
+    count = max(int(effort * np.interp(plenty, (0, 1), preset.examples)), 2 * n_crops)
     progress(0, "Varying the images")
-    pictures = draw_pictures(data, min(count // 8, 3000), rng)
-    examples = draw_examples(data, pictures, count, 1 - 0.5 * plenty, rng)
+    pictures = draw_pictures(data, min(count // 8, _MOST_PICTURES), rng)
+    examples = draw_examples(data, pictures, count, 1 - _WARP_RELIEF * plenty, rng)
     reference = to_complex(data.placement.reference).astype(np.complex64)
     shapes = _random_starts(examples.truth, reference, rng)
-    anchors = [_spread_out(reference, most) for _, most in preset.stages]
+    anchors = [_spread_out(reference, most) for most in preset.anchors]
     done = np.cumsum([len(reference), *map(len, anchors)])
+    # The mixing can memorize the training shapes when they are few and have many points.
+    penalty = np.clip(_MIXING_PENALTY * np.sqrt(len(reference) / n_crops), 0.03, 0.5)
+    care = replace(preset.effort, mixing_penalty=float(penalty))
     trained = []
-    for index, (width, _) in enumerate(preset.stages):
+    for index, width in enumerate(preset.patch_widths):
         share = part_of(progress, done[index] / done[-1], done[index + 1] / done[-1])
         stages, moved = learn_stage(
-            examples, reference, shapes, width, anchors[index], preset.effort, rng, share
+            examples, reference, shapes, width, anchors[index], care, rng, share
         )
         trained.append(stages)
         shapes = _next_starts(examples, shapes, moved, rng)
