@@ -166,6 +166,40 @@ def test_a_failed_fit_a_box_and_several_objects(opened):
     assert sorted(s.points[NOSE, 0] // 320 for s in labels_of(project, TWO_FACES)) == [0, 1]
 
 
+def test_a_slip_is_reviewed_and_a_point_renamed(opened):
+    project, _, editor = opened
+    page = editor.page
+    editor.press("a")
+    slipped, right = editor.image_id, editor.points[NOSE]
+    editor.drag_point(NOSE, (30, 0))
+    editor.saved()
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_text("Stray point").first).to_be_visible()
+    page.get_by_role("button", name="Open").first.click()
+    expect(editor.root.get_by_role("option", selected=True)).to_have_count(1)
+    assert (editor.image_id, editor.read("editor.active")) == (slipped, NOSE + 1)
+    editor.press("y")
+    editor.button("Restore").click()
+    editor.saved()
+    close(labels_of(project, slipped)[0].points[NOSE], right)
+
+    page.get_by_role("link", name="Scheme").click()
+    table = page.get_by_test_id("stDataFrame").locator(".dvn-scroller")
+    cell = page.locator(".gdg-input")
+    for _ in range(20):  # The table is a canvas, and takes clicks only once it has drawn itself.
+        table.dblclick(position={"x": 90, "y": 50}, delay=100)
+        page.wait_for_timeout(300)
+        if cell.count():
+            break
+    cell.fill("=ear *lobe*")
+    cell.press("Enter")
+    expect(page.get_by_test_id("glide-cell-1-0")).to_have_text("=ear *lobe*")
+    page.wait_for_timeout(500)  # The table hands its edits to the form after a pause.
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("The scheme is saved.")).to_be_visible()
+    assert current_scheme(project).scheme.point_names[0] == "=ear *lobe*"
+
+
 def kite(number):
     """A bright quadrilateral, stored on its side with an EXIF turn, and its upright corners."""
     corners = np.array([[60, 90], [150, 40], [260, 110], [140, 190]])

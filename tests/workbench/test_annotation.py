@@ -1,5 +1,7 @@
 """The model in the loop: what suggests, what trains when, and what comes next."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,7 @@ from shapewright.db.images import (
 )
 from shapewright.db.labels import accepted_labels
 from shapewright.db.queue import waiting_ids
-from shapewright.db.schemes import current_scheme
+from shapewright.db.schemes import current_scheme, save_scheme
 from shapewright.db.settings import set_setting
 from shapewright.engine.images import read_image
 from shapewright.engine.schemes import IBUG_68
@@ -100,5 +102,11 @@ def test_training_repeats_only_as_labels_accumulate(trained, started):
     assert started == []
     tested = list_images(trained, ImageFilter(split="test"))
     update_images(trained, {image.id: {"split": None} for image in tested})
+    annotation_training.train_when_due(trained)
+    assert len(started) == 1
+
+
+def test_saying_that_these_are_no_faces_trains_again(trained, started):
+    save_scheme(trained, replace(IBUG_68, is_face=False))
     annotation_training.train_when_due(trained)
     assert len(started) == 1

@@ -54,7 +54,7 @@ def sheet_json(sheet: Sheet, stored: StoredScheme | None) -> Json:
         "scheme": scheme_json(stored),
         "shapes": shapes or [_suggested_shape(key, fit) for key, fit in fits.items()],
         "heads": heads_json(sheet.objects),
-        "provisional": not shapes and sheet.assistant.kind != "model",
+        "provisional": not shapes and sheet.assistant.model is None,
         "trouble": sheet.trouble,
     }
 

@@ -10,7 +10,7 @@ from shapewright.db.schemes import current_scheme
 from shapewright.db.settings import get_setting, set_setting
 from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.tasks.jobs import running_job
-from shapewright.workbench.tasks.training import start_training
+from shapewright.workbench.tasks.training import open_model, start_training
 
 AUTOMATIC_SETTING = "train automatically"
 _LAST_TRY_SETTING = "last automatic training"
@@ -33,18 +33,20 @@ def train_when_due(project: Project) -> Job | None:
     return start_training(project, automatic=True)
 
 
-def training_occasion(project: Project) -> list[int] | None:
-    """The count of labels and the scheme's points, if they call for a new model."""
+def training_occasion(project: Project) -> list[int | None] | None:
+    """The count of labels and what training takes from the scheme, if they call for a new model."""
     with project.read():
         stored = current_scheme(project)
         if not stored or not trains_automatically(project) or not next_waiting(project, None, ()):
             return None
         count = count_labels(project) - count_labels(project, ImageFilter(split="test"))
         newest = next(iter(list_models(project)), None)
-        occasion = [count, *stored.point_ids]
+        occasion = [count, stored.scheme.is_face, *stored.point_ids]
         if count < MIN_IMAGES or occasion == get_setting(project, _LAST_TRY_SETTING):
             return None
     if newest is None or not newest.path.is_file():
+        return occasion
+    if stored.scheme.is_face not in (None, open_model(newest).scheme.is_face):
         return occasion
     learned = newest.summary["n_samples"]
     # New points are worth learning once some label has them, which takes a label more at least.

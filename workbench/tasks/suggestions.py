@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from threading import Lock
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from shapewright.workbench.tasks.wording import counted
 
 _RECENT_LABELS = 5
 _POINTS_THAT_FIX_A_POSE = 2
+_adapting = Lock()  # Several requests follow each accepted image, and one adaptation serves all.
 
 
 def refit(model: Model, image: Image, points: Points, pins: Pins) -> Fit:
@@ -73,7 +75,8 @@ def assistant_of(project: Project) -> Assistant:
                 open_model(record),
                 record.point_ids,
             )
-    return _untrained_assistant(project, stored, recent)
+    with _adapting:
+        return _untrained_assistant(project, stored, recent)
 
 
 def suggest_all(assistant: Assistant, image: Image) -> list[Suggestion]:

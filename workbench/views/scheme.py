@@ -85,7 +85,8 @@ def _mean_shape_figure(mean: Points, scheme: Scheme) -> go.Figure:
     figure.add_scatter(
         x=mean[:, 0],
         y=mean[:, 1],
-        mode="text",
+        mode="markers+text",
+        marker={"size": 9, "opacity": 0},  # Text keeps its distance from a marker.
         text=numbers.astype(str),
         textposition="top right",
         textfont={"size": 10},

@@ -87,7 +87,7 @@ export class Queue {
     const loaded = await loading;
     if (loaded) loaded.taken = true;
     if (loaded?.data.image && !loaded.data.provisional) return loaded;
-    // Until there is a trained model, the image that was just accepted shapes the suggestion.
+    // Without a model, the image that was just accepted shapes the suggestion.
     await this.editor.outbox.flush();
     try {
       const fresh = await this.#load(path, query);
