@@ -71,7 +71,7 @@ class Warp:
         return int(np.sum(before * after < 0))
 
     def bending_energy(self, points: Points) -> float:
-        """The spline's integral of squared second derivatives (eq. A.1), at the reference's size.
+        """The spline's integral of squared second derivatives (eq. A.2), at the reference's size.
 
         Zero for any affine change, and the same wherever and however large the object is.
         """
@@ -108,7 +108,7 @@ def build_warp(shape: Points, size: int, kind: str = "affine", margin: float = 0
 
 
 def spline_matrix(reference: Points, places: Points) -> Array:
-    """`(m, n)`: times any landmarks, where the thin-plate spline takes `(m, 2)` places (A.2)."""
+    """`(m, n)`: times any landmarks, where the thin-plate spline takes `(m, 2)` places (A.1)."""
     unit, places = _unit(reference, reference), _unit(places, reference)
     terms = np.hstack([_kernel(places, unit), np.ones((len(places), 1)), places])
     return terms @ _spline_solution(unit)
@@ -125,7 +125,7 @@ def _spline_solution(unit: Points) -> Array:
 
 
 def _kernel(places: Points, centers: Points) -> Array:
-    """r² log r, which is 0 at r = 0 (eq. A.3)."""
+    """r² log r, which is 0 at r = 0."""
     squared = cdist(places, centers, "sqeuclidean")
     return xlogy(squared, squared) / 2
 

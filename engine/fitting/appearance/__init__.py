@@ -1,0 +1,1 @@
+"""The `template` and `aam` methods: match a shape-free texture, coarse to fine."""

@@ -1,0 +1,172 @@
+"""Training the `template` and `aam` methods level by level, with a sibling for each fold."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from shapewright.engine.color import DEFAULT_REACH
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.fitting.appearance.coloring import Coloring
+from shapewright.engine.fitting.appearance.fitter import TextureFitter
+from shapewright.engine.fitting.appearance.pictures import Picture, plain_picture, varied_picture
+from shapewright.engine.fitting.appearance.regression import Examples, learn_level
+from shapewright.engine.fitting.appearance.shapes import learn_shape_space, random_bends
+from shapewright.engine.fitting.appearance.texture import TextureModel
+from shapewright.engine.fitting.appearance.view import COLORS, EDGE_BANDS
+from shapewright.engine.fitting.fitter import Method
+from shapewright.engine.fitting.training_set import TrainingSet
+from shapewright.engine.parallel import in_threads
+from shapewright.engine.records import Array, Points, Progress, part_of
+from shapewright.engine.shape.frame import pose
+from shapewright.engine.shape.procrustes import to_complex, to_points
+from shapewright.engine.shape.warp import Warp, build_warp
+
+# How far starts are off: log scale, radians, and object sizes.
+_START_SCALE, _START_TURN, _START_SHIFT = 0.1, 0.12, 0.07
+_STARTS_EACH = 6
+_SHARE_LEFT_BEHIND = 0.15
+_SHARE_BORROWED = 0.7
+_MOST_AVERAGED = 600
+_MOST_TEXTURE_MODES = 12
+_IMAGES_FOR_EACH_MODE = 3
+_BENDING = (1.0, 0.3)
+
+
+@dataclass(frozen=True)
+class Preset:
+    levels: tuple[tuple[int, float], ...]
+    """Each level's number of pixels, and its margin as a share of the object's longer side."""
+    pictures: tuple[int, int]
+    """For a handful of images, and for a thousand."""
+    statistical: bool = False
+
+
+_TEMPLATE_LEVELS = ((150, 0.2), (250, 0.15), (450, 0.1), (800, 0.08))
+_AAM_LEVELS = ((100, 0.2), (160, 0.15), (260, 0.1), (420, 0.08))
+_TEMPLATE = {
+    "default": Preset(_TEMPLATE_LEVELS, (400, 1600)),
+    "accurate": Preset((*_TEMPLATE_LEVELS, (1400, 0.06)), (1600, 4000)),
+}
+_AAM = {
+    "default": Preset(_AAM_LEVELS, (400, 1600), statistical=True),
+    "accurate": Preset((*_AAM_LEVELS, (600, 0.06)), (1600, 4000), statistical=True),
+}
+
+
+def train_fitters(
+    presets: dict[str, Preset],
+    data: TrainingSet,
+    preset_name: str,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    color_transfer: str | None = "i1i2i3",
+    gray: bool = False,
+    warp: str = "affine",
+    local: bool = False,
+    reach: float = DEFAULT_REACH,
+    distance: str = "euclidean",
+    template_sample: int | None = None,
+) -> list[TextureFitter]:
+    """The fitter of all the data, then one without each fold.
+
+    The template is the mean texture, or that of the sample at position `template_sample`.
+    """
+    preset, reference = presets[preset_name], data.placement.reference
+    coloring = Coloring(color_transfer, gray, local, reach, distance)
+    warps = [_warp_of(reference, pixels, warp, margin) for pixels, margin in preset.levels]
+    chosen = _chosen_picture(data, template_sample)
+    flips = (False, True) if data.scheme.mirror else (False,)
+    plain = [plain_picture(data, index, flip) for flip in flips for index in range(len(data.crops))]
+    plenty = float(np.clip(np.log10(len(data.crops) / 10) / 2, 0, 1))
+    bending = float(np.interp(plenty, (0, 1), _BENDING))
+    space = learn_shape_space(reference, to_points(np.array([p.truth for p in plain])), bending)
+    progress(0, "Varying the images")
+    count = int(np.interp(plenty, (0, 1), preset.pictures))
+    examples = _draw_examples(data, plain, count, bending, rng)
+    shapes = _random_starts(examples, to_complex(reference), rng)
+    averaged = plain[:: -(-len(plain) // _MOST_AVERAGED)]
+    n_modes = min(len(data.crops) // _IMAGES_FOR_EACH_MODE, _MOST_TEXTURE_MODES)
+    done = np.cumsum([100, *(pixels for pixels, _ in preset.levels)])
+    trained = []
+    for index, each in enumerate(warps):
+        texture = _learn_texture(each, coloring, averaged, chosen, n_modes * preset.statistical)
+        share = part_of(progress, done[index] / done[-1], done[index + 1] / done[-1])
+        levels, moved = learn_level(texture, space, examples, shapes, share)
+        trained.append(levels)
+        shapes = _next_starts(examples, space.mean, shapes, moved, rng)
+    return [TextureFitter(space, levels) for levels in zip(*trained, strict=True)]
+
+
+def _method(presets: dict[str, Preset]) -> Method:
+    return Method(partial(train_fitters, presets), lambda preset: 72, needs_color=True)
+
+
+TEMPLATE, AAM = _method(_TEMPLATE), _method(_AAM)
+
+
+def _warp_of(reference: Points, pixels: int, kind: str, margin: float) -> Warp:
+    """A warp of about so many pixels, however slender the object."""
+    filled = build_warp(reference, 32, kind, margin).mask.mean()
+    return build_warp(reference, round(np.sqrt(pixels / filled)), kind, margin)
+
+
+def _chosen_picture(data: TrainingSet, position: int | None) -> Picture | None:
+    if position is None:
+        return None
+    if position not in data.positions:
+        raise ShapewrightError(
+            f"Sample {position!r} cannot be the template. Give the position, counted from 0, of a "
+            "training sample that has its image and its landmarks."
+        )
+    return plain_picture(data, data.positions.index(position))
+
+
+def _learn_texture(
+    warp: Warp, coloring: Coloring, pictures: list[Picture], chosen: Picture | None, n_modes: int
+) -> TextureModel:
+    """The template and, for an appearance model, the principal modes of what differs from it."""
+    blank = np.zeros((len(warp.matrix), COLORS + EDGE_BANDS * bool(n_modes)), np.float32)
+    model = TextureModel(warp, coloring, blank, np.zeros((0, blank.size), np.float32), np.zeros(0))
+    read = [picture.textures(model, picture.truth[None]) for picture in pictures]
+    shown = [chosen.textures(model, chosen.truth[None])] if chosen else read
+    model = replace(model, template=np.mean([textures[0] for textures, _ in shown], axis=0))
+    if not n_modes:
+        return model
+    rows = np.array([model.compare(each[0], visible[0]).residual.ravel() for each, visible in read])
+    _, singular, axes = np.linalg.svd(rows, full_matrices=False)
+    return replace(
+        model, modes=axes[:n_modes].copy(), deviations=singular[:n_modes] / len(rows) ** 0.5
+    )
+
+
+def _draw_examples(
+    data: TrainingSet, plain: list[Picture], count: int, bending: float, rng: np.random.Generator
+) -> Examples:
+    count = max(count, len(data.crops))
+    sources = [plain[index % len(plain)] for index in range(count)]
+    jobs = zip(sources, rng.spawn(count), strict=True)
+    pictures = list(in_threads(lambda job: varied_picture(data, *job), jobs))
+    truth = np.repeat([picture.truth for picture in pictures], _STARTS_EACH, axis=0)
+    folds = np.repeat([picture.fold for picture in pictures], _STARTS_EACH)
+    reference = data.placement.reference
+    bends = bending * random_bends(reference, len(truth), rng)
+    return Examples(pictures, truth, pose(to_complex(reference), truth)[0] * bends, folds)
+
+
+def _random_starts(examples: Examples, mean: Array, rng: np.random.Generator) -> Array:
+    a, b = pose(mean, examples.truth)
+    scale, turn, x, y = rng.normal(size=(4, len(a), 1))
+    posed = mean * np.exp(scale * _START_SCALE + 1j * turn * _START_TURN)
+    return b + a * (posed + _START_SHIFT * (x + 1j * y)) - examples.bends
+
+
+def _next_starts(
+    examples: Examples, mean: Array, before: Array, after: Array, rng: np.random.Generator
+) -> Array:
+    """What the level leaves, plus part of another example's error. Some stay where they were."""
+    a, _ = pose(mean, examples.truth)
+    borrowed = rng.permutation((after - examples.truth) / a) * rng.uniform(-1, 1, a.shape)
+    behind = rng.random(a.shape) < _SHARE_LEFT_BEHIND
+    return np.where(behind, before, after + a * borrowed * _SHARE_BORROWED)
