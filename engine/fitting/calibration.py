@@ -14,7 +14,7 @@ COVERAGE = 0.9
 # How many samples the priors are worth, against the held-out errors.
 _POINT_PRIOR = 4
 _FEW_SAMPLES = 1.0
-_CORRELATION_PRIOR = 25
+_CORRELATION_PRIOR = 200
 # Where failure begins, from the match on things that are not the object (0) to the usual (1).
 _FAILS_BELOW = 0.45
 

@@ -10,7 +10,7 @@ from shapewright.engine.shape.frame import pose
 from shapewright.engine.shape.procrustes import similarity, to_complex, to_points
 
 # The variance of a person's own slips, as a share of each point's squared radius.
-_LABEL_NOISE = 0.2
+_LABEL_NOISE = 0.15
 # A pin counts fully up to this many radii from the fit, and ever less beyond.
 _ORDINARY_MISS = 2.0
 

@@ -86,7 +86,7 @@ def _with_safe_names(
         given = sample.name or (sample.path.name if sample.path else f"object-{index + 1}")
         image = sample.path, given
         if image not in names:
-            wanted = _safe(given, makes_files=with_images or not kind.one_file)
+            wanted = safe_name(given, makes_files=with_images or not kind.one_file)
             if with_images and sample.path:
                 wanted = _with_suffix(wanted, sample.path, kind)
             stem = without_image_suffix(wanted)
@@ -103,7 +103,7 @@ def _with_safe_names(
     return renamed
 
 
-def _safe(name: str, makes_files: bool) -> str:
+def safe_name(name: str, makes_files: bool) -> str:
     name = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]", "_", name.replace("\\", "/"))
     if not makes_files:
         return name
