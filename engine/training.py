@@ -11,14 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import point_errors
-from shapewright.engine.fitting.adapted import Adapted
 from shapewright.engine.fitting.calibration import Calibration, calibrate
-from shapewright.engine.fitting.cascade.stage import Cascade, Stage
-from shapewright.engine.fitting.cascade.trainer import CASCADE
 from shapewright.engine.fitting.clutter import clutter
 from shapewright.engine.fitting.fitter import Fitter, Method, Trace
+from shapewright.engine.fitting.methods import METHODS, STORED_KINDS
 from shapewright.engine.fitting.model import Model, Summary, Training
-from shapewright.engine.fitting.placement import Placement
 from shapewright.engine.fitting.training_set import MIN_IMAGES, Crop, TrainingSet, prepare
 from shapewright.engine.formats.model_file import read_model_file
 from shapewright.engine.parallel import in_threads
@@ -27,28 +24,14 @@ from shapewright.engine.records import (
     Fit,
     Progress,
     Sample,
-    Scheme,
     no_progress,
     part_of,
 )
-from shapewright.engine.shape.model import ShapeModel
 from shapewright.engine.shape.procrustes import align
 
 __all__ = ["METHODS", "MIN_IMAGES", "PRESETS", "load_model", "train", "train_and_validate"]
 
-METHODS: dict[str, Method] = {"cascade": CASCADE}
 PRESETS = ("default", "accurate")
-_STORED_KINDS = (
-    Model,
-    Scheme,
-    ShapeModel,
-    Summary,
-    Placement,
-    Calibration,
-    Adapted,
-    Cascade,
-    Stage,
-)
 # Small sets are fitted from several boxes each, so that calibration has enough errors to go by.
 _CALIBRATION_FITS = 60
 _DECOYS = 40
@@ -103,7 +86,7 @@ def train_and_validate(
 
 
 def load_model(path: str | Path) -> Model:
-    model = read_model_file(Path(path), _STORED_KINDS)
+    model = read_model_file(Path(path), STORED_KINDS)
     if not isinstance(model, Model):
         raise ShapewrightError(f"{path} is damaged: it holds no model. Copy or export it again.")
     return model

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from shapewright.workbench.commands import landmarks, models
+from shapewright.workbench.commands import landmarks, models, track
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("import")(landmarks.import_)
@@ -16,6 +16,7 @@ app.command()(landmarks.convert)
 app.command()(models.train)
 app.command()(models.fit)
 app.command()(models.evaluate)
+app.command()(track.track)
 
 
 @app.callback(invoke_without_command=True)

@@ -36,14 +36,14 @@ def write_table(header: Sequence[object] | None, rows: Iterable[Sequence[object]
     text = io.StringIO()
     writer = csv.writer(text)
     if header is not None:
-        writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+        writer.writerow(map(table_cell, header))
+    writer.writerows(map(table_cell, row) for row in rows)
     # Excel needs the byte-order mark to read other letters, and some programs trip over it.
     content = text.getvalue()
     return content.encode("ascii" if content.isascii() else "utf-8-sig", errors="replace")
 
 
-def _cell(value: object) -> object:
+def table_cell(value: object) -> object:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     return None if value != value else value

@@ -19,7 +19,10 @@ from shapewright.db.jobs import (
 from shapewright.db.project import Project
 from shapewright.engine.errors import ShapewrightError
 
-TASKS = {"train": "shapewright.workbench.tasks.training:train_project"}
+TASKS = {
+    "train": "shapewright.workbench.tasks.training:train_project",
+    "track": "shapewright.workbench.tasks.track_runs:track_in_project",
+}
 """The function behind each kind of job: `task(project, progress, **arguments)`, returning JSON."""
 
 SILENT_SECONDS = 30.0

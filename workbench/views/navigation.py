@@ -12,6 +12,8 @@ PAGES = {
     "review": ":material/fact_check:",
     "train": ":material/model_training:",
     "inspect": ":material/search_insights:",
+    "color": ":material/palette:",
+    "track": ":material/movie:",
     "export": ":material/download:",
 }
 """Each page's icon, by the name of its module, which is also its title and its path."""
