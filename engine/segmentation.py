@@ -28,7 +28,7 @@ def outline(points: Points, scheme: Scheme | None = None) -> Points:
     return present[cv2.convexHull(present.astype(np.float32), returnPoints=False).ravel()]
 
 
-def mask_of(outlines: Iterable[Points], size: tuple[int, int]) -> Array:
+def mask_of(outlines: Iterable[Points], size: tuple[int, ...]) -> Array:
     """For an image of this width and height, True where a pixel's center is in any outline."""
     mask = np.zeros(size[::-1], bool)
     for polygon in outlines:
@@ -43,7 +43,7 @@ def cut_out(image: Image, polygon: Points) -> Image | None:
     """What the outline encloses, as RGBA with a soft edge. None if that is not even one pixel."""
     if len(polygon) < 3:
         return None
-    rows, columns = _window(polygon, (image.shape[1], image.shape[0]))
+    rows, columns = _window(polygon, image.shape[1::-1])
     pixels = image[rows, columns]
     height, width = pixels.shape[:2]
     fine = _SOFT_EDGE_SAMPLES if width * height < _SOFT_EDGE_PIXELS else 1
@@ -56,7 +56,7 @@ def cut_out(image: Image, polygon: Points) -> Image | None:
     return np.dstack([pixels * (alpha > 0)[..., None], alpha])
 
 
-def _window(polygon: Points, size: tuple[int, int]) -> tuple[slice, slice]:
+def _window(polygon: Points, size: tuple[int, ...]) -> tuple[slice, slice]:
     left, top = np.clip(np.floor(polygon.min(axis=0) + 0.5), 0, size).astype(int)
     right, bottom = np.clip(np.ceil(polygon.max(axis=0) + 0.5), 0, size).astype(int)
     return slice(top, bottom), slice(left, right)

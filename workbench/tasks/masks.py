@@ -9,7 +9,7 @@ import numpy as np
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.files import atomic_write
-from shapewright.engine.formats.writing import _safe as safe_name
+from shapewright.engine.formats.writing import safe_name
 from shapewright.engine.images import encode_image, read_image
 from shapewright.engine.records import Image, Points, Progress, Sample, Scheme, no_progress
 from shapewright.engine.segmentation import cut_out, mask_of, outline
@@ -23,7 +23,7 @@ def mask_files(
 ) -> dict[str, bytes]:
     """By file name: one mask, white on every object, and then a cut-out of each object."""
     outlines = [outline(shape, scheme) for shape in shapes]
-    mask = mask_of(outlines, (image.shape[1], image.shape[0]))
+    mask = mask_of(outlines, image.shape[1::-1])
     files = {stem + _MASK: encode_image(mask.view(np.uint8) * np.uint8(255), ".png")}
     for number, polygon in enumerate(outlines, 1):
         if (piece := cut_out(image, polygon)) is not None:

@@ -1,0 +1,69 @@
+"""Pictures of color: single channels, a photo's pixels in 3D, and influence as a heat map."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import plotly.graph_objects as go
+
+from shapewright.engine.color import SPACE_LABELS, color_space, to_image
+from shapewright.engine.records import Array, Image
+from shapewright.workbench.figures import style
+
+HEAT_LEGEND = {"0": "#440154", "0.5": "#21918C", "1": "#FDE725"}
+_SCATTERED_PIXELS = 3000
+# In gray levels. A channel with less range is shown as faint as it is, not as amplified rounding.
+_LEAST_RANGE = 8
+
+
+def channel_pictures(image: Image, space: str) -> dict[str, Image]:
+    """Each channel in gray by its name, stretched over the range that it uses."""
+    chosen = color_space(space, image)
+    values = chosen.from_rgb(image)
+    if space not in ("gray", "rgb"):
+        low, high = np.percentile(values[::2, ::2], (0.5, 99.5), axis=(0, 1))
+        values = 127.5 + (values - (low + high) / 2) * 255 / np.maximum(
+            high - low, _LEAST_RANGE * chosen.level
+        )
+    return dict(zip(chosen.channels, np.moveaxis(to_image(values), 2, 0), strict=True))
+
+
+def pixel_scatter(pixels: Array, space: str) -> go.Figure:
+    """A sample of `(p, 3)` pixels where the space puts them, each in its own color."""
+    chosen = color_space(space, pixels)
+    count = min(len(pixels), _SCATTERED_PIXELS)
+    sample = np.random.default_rng(0).choice(pixels, count, replace=False)
+    x, y, z = chosen.from_rgb(sample).T
+    titles = {f"{axis}axis_title": name for axis, name in zip("xyz", chosen.channels, strict=True)}
+    scene = {**titles, "aspectmode": "cube", "camera_eye": {"x": 1.5, "y": -1.6, "z": 0.8}}
+    return style.new_figure(height=440, scene=scene).add_scatter3d(
+        x=x,
+        y=y,
+        z=z,
+        mode="markers",
+        marker={"size": 2.5, "color": [f"#{pixel.tobytes().hex()}" for pixel in sample]},
+        hovertemplate="%{x:.3g}, %{y:.3g}, %{z:.3g}<extra></extra>",
+    )
+
+
+def total_correlations(
+    spaces: Sequence[str], means: Array, deviations: Array, paper: Array
+) -> go.Figure:
+    """Bars with one deviation each way. `paper` has a mean and a deviation for each space."""
+    figure = style.new_figure(y_title="Total correlation", height=300, yaxis_range=[0, 1.05])
+    for name, y, spread in (("This project", means, deviations), ("The paper", *paper.T)):
+        figure.add_bar(
+            x=[SPACE_LABELS[space] for space in spaces],
+            y=y,
+            error_y={"array": spread, "color": style.MUTED, "thickness": 1},
+            name=name,
+            hovertemplate="%{x}: %{y:.2f}<extra></extra>",
+        )
+    return figure
+
+
+def heat_map(weights: Array) -> Image:
+    """Weights from 0 to 1 in Viridis."""
+    return np.asarray(cv2.applyColorMap(to_image(255 * weights), cv2.COLORMAP_VIRIDIS), np.uint8)[
+        ..., ::-1
+    ]

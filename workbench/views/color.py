@@ -1,0 +1,148 @@
+"""The Color page: color spaces, their correlations, color transfer and simulated illuminants."""
+
+import numpy as np
+import streamlit as st
+
+from shapewright.db.images import ImageRecord, list_images
+from shapewright.db.labels import accepted_labels, count_labels
+from shapewright.db.project import Project
+from shapewright.engine.color import SPACE_LABELS, channel_correlations
+from shapewright.workbench.figures.color import channel_pictures, pixel_scatter, total_correlations
+from shapewright.workbench.tasks import color
+from shapewright.workbench.tasks.color import COLOR_SPACES, PAPER_TOTALS, Correlations, Photo
+from shapewright.workbench.tasks.thumbnails import shrink
+from shapewright.workbench.views import color_transfer, kit
+
+_TABS = ("Channels", "Pixels in 3D", "Correlation", "Transfer", "Illuminants")
+_PAIRS = ("ρ12", "ρ13", "ρ23", "Total")
+# Beyond this many pixels in all, measuring takes more than a few seconds, and waits for a click.
+_PIXELS_MEASURED_AT_ONCE = 10**8
+_CHANNEL_SIDE = 300
+
+
+def show() -> None:
+    project = kit.current_project()
+    images = {image.id: image for image in list_images(project)}
+    header = st.container(horizontal=True, vertical_alignment="bottom")
+    with header:
+        kit.heading("Color")
+    if not images:
+        kit.empty_state("There are no photos to take colors from yet.", "data", "Add photos")
+        return
+    image_id = header.selectbox(
+        "Photo",
+        list(images),
+        format_func=lambda image_id: images[image_id].name,
+        label_visibility="collapsed",
+        width=360,
+    )
+    tabs = dict(zip(_TABS, st.tabs(_TABS, key="color tab", on_change="rerun"), strict=True))
+    name = next((name for name, tab in tabs.items() if tab.open), _TABS[0])
+    with tabs[name], kit.messages():
+        if name == "Correlation":
+            _correlation(project, list(images.values()))
+            return
+        photo = color.open_photo(project, images[image_id])
+        if name == "Channels":
+            _channels(photo)
+        elif name == "Pixels in 3D":
+            _pixels(photo)
+        else:
+            with st.spinner("Averaging the labelled textures"):
+                template = color.mean_template(project)
+            if name == "Transfer":
+                color_transfer.transfer(photo, template, image_id)
+            else:
+                color_transfer.illuminants(photo, template)
+
+
+def _channels(photo: Photo) -> None:
+    small = shrink(photo.image, _CHANNEL_SIDE)
+    for column, space in zip(st.columns(len(SPACE_LABELS)), SPACE_LABELS, strict=True):
+        cell = column.container(gap="xxsmall")
+        pictures = channel_pictures(small, space)
+        if space == "gray":
+            cell.markdown("**Photo**")
+            pictures = {"As taken": small, **pictures}
+        else:
+            total = _number(channel_correlations(photo.image, space)[3])
+            cell.markdown(f"**{SPACE_LABELS[space]}** :gray[{total}]")
+        for name, picture in pictures.items():
+            cell.image(picture, kit.text(name), width="stretch", alt=name)
+    st.caption(
+        "The number is this photo's total correlation between channels: 1 if they repeat each "
+        "other, 0 if each tells something new. Channels other than gray and RGB are stretched to "
+        "the range that they use."
+    )
+
+
+@st.fragment
+def _pixels(photo: Photo) -> None:
+    region = photo.region()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        space = st.segmented_control(
+            "Compare RGB with",
+            COLOR_SPACES[1:],
+            default="i1i2i3",
+            required=True,
+            format_func=SPACE_LABELS.__getitem__,
+            label_visibility="collapsed",
+        )
+        inside = st.toggle("Only the object", region is not None, disabled=region is None)
+    pixels = photo.image[region] if inside and region is not None else photo.image.reshape(-1, 3)
+    for column, name in zip(st.columns(2), ("rgb", space), strict=True):
+        values = map(_number, channel_correlations(pixels, name))
+        described = " · ".join(f"{p} {value}" for p, value in zip(_PAIRS, values, strict=True))
+        with column:
+            st.markdown(f"**{SPACE_LABELS[name]}** :gray[{described}]")
+            kit.chart(pixel_scatter(pixels, name), f"pixels in {name}")
+
+
+def _correlation(project: Project, images: list[ImageRecord]) -> None:
+    controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    inside = controls.toggle("Only labelled objects", disabled=not count_labels(project))
+    quick = sum(image.width * image.height for image in images) <= _PIXELS_MEASURED_AT_ONCE
+    if not (quick or st.session_state.get("correlate")):
+        measure = {"on_click": st.session_state.update, "args": ({"correlate": True},)}
+        controls.button(f"Measure {len(images):,} photos", type="primary", **measure)
+        return
+    samples = [label.sample for label in accepted_labels(project)] if inside else None
+    with kit.progress_bar("Measuring") as progress:
+        found = color.correlate(images, samples, progress)
+    kit.problem_list(found.problems, "Left out")
+    table, plot = st.columns([3, 2], gap="large")
+    rows = _table(found, "Objects" if inside else "Photos")
+    table.table(rows, hide_index=True, border="horizontal")
+    table.caption(
+        "Mean ± deviation of each photo's absolute correlations, as in Table 1 of Ionita and "
+        "Corcoran. With a constant channel, as a gray photo has, a correlation is undefined, and "
+        "that photo is left out of it."
+    )
+    controls.download_button(
+        "CSV", found.as_csv(), "correlations.csv", on_click="ignore", icon=":material/download:"
+    )
+    paper = np.array([PAPER_TOTALS.get(space, (np.nan, np.nan)) for space in COLOR_SPACES])
+    with plot:
+        kit.chart(
+            total_correlations(COLOR_SPACES, found.means[:, 3], found.deviations[:, 3], paper)
+        )
+
+
+def _table(found: Correlations, counted_as: str) -> list[dict[str, str]]:
+    return [
+        {
+            "Space": SPACE_LABELS[space],
+            **dict(zip(_PAIRS, map(_number, means, deviations), strict=True)),
+            "Paper's total": _number(*PAPER_TOTALS[space]) if space in PAPER_TOTALS else "–",
+            counted_as: f"{count:,}",
+        }
+        for space, means, deviations, count in zip(
+            COLOR_SPACES, found.means, found.deviations, found.defined, strict=True
+        )
+    ]
+
+
+def _number(value: float, deviation: float | None = None) -> str:
+    if np.isnan(value):
+        return "undefined"
+    return f"{value:z.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
