@@ -86,7 +86,7 @@ def train_project(
     progress(0.0, "Reading the labels")
     with project.read():
         stored = current_scheme(project)
-        labels, problems = _with_images(accepted_labels(project))
+        labels, problems = with_images(accepted_labels(project))
     if stored is None:
         raise ShapewrightError(too_few_labels(0))
     outcome = train_with_test([label.sample for label in labels], progress, method, preset, seed)
@@ -151,7 +151,7 @@ def _load(path: Path) -> Model:
     return load_model(path)
 
 
-def _with_images(labels: Sequence[Label]) -> tuple[list[Label], list[Problem]]:
+def with_images(labels: Sequence[Label]) -> tuple[list[Label], list[Problem]]:
     kept, problems = [], []
     for label in labels:
         if label.sample.path is not None and label.sample.path.is_file():

@@ -12,7 +12,7 @@ from shapewright.engine.fitting.appearance.texture import TextureModel
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Array, Progress
 
-_PENALTY = 1e-3
+_PENALTY = 6e-4
 # Mode weights enter at this size, beside a residual of length 1.
 _WEIGHT_SCALE = 0.1
 

@@ -42,7 +42,7 @@ class Preset:
     statistical: bool = False
 
 
-_TEMPLATE_LEVELS = ((150, 0.2), (250, 0.15), (450, 0.1), (800, 0.08))
+_TEMPLATE_LEVELS = ((150, 0.2), (250, 0.15), (350, 0.1), (500, 0.08), (800, 0.06))
 _AAM_LEVELS = ((100, 0.2), (160, 0.15), (260, 0.1), (420, 0.08))
 _TEMPLATE = {
     "default": Preset(_TEMPLATE_LEVELS, (400, 1600)),

@@ -13,8 +13,10 @@ EDGE_BANDS = 6
 _OVERSAMPLING = 2
 # Gradients are measured against their neighbors', and against this share of the view's average.
 _EDGE_FLOOR = 0.5
+_EDGE_NOISE = 0.5
+# Edge bands vary about as much as colors do, so that neither outweighs the other.
 _EDGE_LEVELS = 60.0
-_DIRECTIONS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.float32)
+_GRAY = color_space("gray")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,27 +95,29 @@ def view_of(
         borderMode=cv2.BORDER_REPLICATE,
     ).astype(np.float32)
     bands = cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA)
-    if gray:
-        space = color_space("gray")
-        bands = space.to_rgb(space.from_rgb(bands))
+    bands = in_gray(bands) if gray else bands
     if edges:
-        bands = np.dstack([bands, *_edge_bands(color_space("gray").from_rgb(fine)[..., 0], side)])
+        bands = np.dstack([bands, *_edge_bands(_GRAY.from_rgb(fine)[..., 0], side)])
     return View(bands, step, origin, source.photo_size)
+
+
+def in_gray(colors: Array) -> Array:
+    """RGB with eq. 22's gray in all three channels."""
+    return _GRAY.to_rgb(_GRAY.from_rgb(colors))
 
 
 def _edge_bands(gray: Array, side: int) -> list[Array]:
     """How strongly the picture brightens in each direction, whatever its contrast."""
+
+    def reduced(band: Array) -> Array:
+        return cv2.resize(band, (side, side), interpolation=cv2.INTER_AREA)
+
     x, y = cv2.Sobel(gray, -1, 1, 0, ksize=1), cv2.Sobel(gray, -1, 0, 1, ksize=1)
     strength = cv2.magnitude(x, y)
-    bands = []
-    for k in range(EDGE_BANDS):
-        angle = 2 * np.pi * k / EDGE_BANDS + np.pi / 2
-        along = cv2.addWeighted(x, np.cos(angle), y, np.sin(angle), 0)
-        bands.append(
-            cv2.resize(
-                np.maximum(along - 0.5 * strength, 0), (side, side), interpolation=cv2.INTER_AREA
-            )
-        )
-    small = cv2.resize(strength, (side, side), interpolation=cv2.INTER_AREA)
-    scale = 2 / (cv2.blur(small, (5, 5)) + _EDGE_FLOOR * small.mean() + 0.5)
-    return [_EDGE_LEVELS * np.sqrt(band * scale) for band in bands]
+    typical = reduced(strength)
+    typical = cv2.blur(typical, (5, 5)) + _EDGE_FLOOR * typical.mean() + _EDGE_NOISE
+    angles = np.arange(EDGE_BANDS) * 2 * np.pi / EDGE_BANDS
+    along = (cv2.addWeighted(x, np.sin(angle), y, np.cos(angle), 0) for angle in angles)
+    # A gradient counts for the directions within 60° of its own.
+    bands = (reduced(np.maximum(2 * each - strength, 0)) for each in along)
+    return [_EDGE_LEVELS * np.sqrt(band / typical) for band in bands]

@@ -1,0 +1,283 @@
+"""Table 2 of Ionita and Corcoran: one fitter under each treatment of color, in each light.
+
+Every variant is trained on the same examples with the same seed, and fits once from the same start.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations, product
+from typing import Any
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from shapewright.engine.color import ILLUMINANTS, relight, to_image
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
+from shapewright.engine.fitting.detection import detect_faces
+from shapewright.engine.fitting.fitter import Fitter
+from shapewright.engine.fitting.training_set import TrainingSet, prepare
+from shapewright.engine.images import read_image
+from shapewright.engine.inference import box_around
+from shapewright.engine.parallel import in_threads
+from shapewright.engine.records import (
+    Array,
+    Image,
+    Points,
+    Problem,
+    Progress,
+    Sample,
+    Scheme,
+    no_progress,
+    part_of,
+)
+from shapewright.engine.shape.frame import size_of
+from shapewright.engine.shape.procrustes import bounding_box, centroid_size
+from shapewright.engine.shape.warp import WARPS, build_warp
+
+MOST_TESTED = 1000
+TEMPLATE_SIDE = 128
+TEXTURE_METHODS = {"template": TEMPLATE, "aam": AAM}
+_DETECTION_SIDE = 480
+# A fit reads no finer than this many pixels across the object, nor further out than its size.
+_ENOUGH_PIXELS = 80
+_MOST_AVERAGED = 100
+_SHARE_OF_READING, _SHARE_OF_TRAINING = 0.05, 0.65
+
+
+@dataclass(frozen=True)
+class Variant:
+    label: str
+    options: Mapping[str, Any]
+    paper: tuple[float, float] | None = None
+    """The mean and deviation of the Pt-Pt error after fitting, in the paper's Table 2."""
+
+
+VARIANTS = {
+    "gray": Variant("None, on gray", {"color_transfer": None, "gray": True}, (16.10, 13.76)),
+    "rgb": Variant("None, on RGB", {"color_transfer": None}, (14.78, 11.48)),
+    "i1i2i3": Variant("I1I2I3", {"color_transfer": "i1i2i3"}, (7.91, 4.46)),
+    "lalphabeta": Variant("lαβ", {"color_transfer": "lalphabeta"}, (9.86, 5.33)),
+    "i1i2i3-local": Variant("I1I2I3, local", {"color_transfer": "i1i2i3", "local": True}),
+    "lalphabeta-local": Variant("lαβ, local", {"color_transfer": "lalphabeta", "local": True}),
+    "gray-adapted": Variant("Gray, adapted", {"color_transfer": "rgb", "gray": True}),
+    "rgb-adapted": Variant("RGB, adapted", {"color_transfer": "rgb"}),
+    "cielab": Variant("CIELAB", {"color_transfer": "cielab"}),
+    "ycrcb": Variant("YCrCb", {"color_transfer": "ycrcb"}),
+}
+BASELINE = "rgb"
+PAPER_START = (21.00, 2.73)
+Light = tuple[str, str] | None
+"""An illuminant and a white balance, or None for the photo as it was taken."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    variants: Sequence[str] = ("gray", "rgb", "i1i2i3", "lalphabeta")
+    warps: Sequence[str] = ("affine",)
+    illuminants: Sequence[str] = tuple(ILLUMINANTS)
+    """Each lights the photos under each other's white balance."""
+    method: str = "template"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choice("variant", self.variants, list(VARIANTS))
+        _check_choice("warp", self.warps, WARPS)
+        _check_choice("method", [self.method], list(TEXTURE_METHODS))
+        if self.illuminants:
+            _check_choice("illuminant", self.illuminants, list(ILLUMINANTS))
+        if len(self.illuminants) == 1:
+            raise ShapewrightError(
+                "One illuminant makes no color cast. Choose two or more, or none to fit the "
+                "photos only as they were taken."
+            )
+
+    @property
+    def fitters(self) -> list[tuple[str, str]]:
+        """Each variant with each warp."""
+        return [(variant, warp) for warp, variant in product(self.warps, self.variants)]
+
+    @property
+    def lights(self) -> list[Light]:
+        return [None, *permutations(self.illuminants, 2)]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`m` objects of `n` points, fitted by each of the plan's `f` fitters in its `l` lights."""
+
+    plan: Plan
+    scheme: Scheme
+    on_test_split: bool
+    """If not, each object was fitted by a model trained without its person, or its image."""
+    positions: Array
+    """`(m,)`: among the samples given."""
+    groups: Array
+    """`(m,)`: the same number for objects of one person or, if that is unknown, of one image."""
+    sessions: Array
+    """`(m,)` strings, empty where unknown."""
+    labels: Array
+    starts: Array
+    points: Array
+    """`(m, f, l, n, 2)`."""
+    before: Array
+    """`(m, 3)`: the `measures` of the starts."""
+    after: Array
+    """`(m, f, l, 3)`."""
+    reference: Points
+    template: Image
+    """The mean texture on `reference`, large enough to look at."""
+    problems: tuple[Problem, ...] = ()
+
+
+def compare_colors(
+    samples: Sequence[Sample], plan: Plan, progress: Progress = no_progress
+) -> Comparison:
+    """Train outside the test split and fit inside it. With no such split, cross-validate."""
+    learned = [index for index, sample in enumerate(samples) if sample.split != "test"]
+    size = TEXTURE_METHODS[plan.method].crop_size("default")
+    with threadpool_limits(1, "blas"):
+        reading = part_of(progress, 0, _SHARE_OF_READING)
+        data = prepare([samples[index] for index in learned], size, True, reading)
+        trained = _train(data, plan, part_of(progress, _SHARE_OF_READING, _SHARE_OF_TRAINING))
+        jobs = _jobs(samples, learned, data)
+        done, problems = [], []
+
+        def fit(job: tuple[int, int]) -> tuple[Points, Array] | Problem:
+            return _fit(samples[job[0]], [each[job[1]] for each in trained], plan, data)
+
+        for index, (job, result) in enumerate(zip(jobs, in_threads(fit, jobs), strict=True), 1):
+            step = f"Fitting object {index:,} of {len(jobs):,}"
+            part_of(progress, _SHARE_OF_TRAINING, 1)(index / len(jobs), step)
+            if isinstance(result, Problem):
+                problems.append(result)
+            else:
+                done.append((job[0], *result))
+    if not done:
+        raise ShapewrightError(f"No object of the test split could be fitted. {problems[0]}")
+    positions, starts, points = (np.array(column) for column in zip(*done, strict=True))
+    tested = [samples[position] for position in positions]
+    return Comparison(
+        plan,
+        data.scheme,
+        len(learned) < len(samples),
+        positions,
+        np.unique([s.person or str(s.path) for s in tested], return_inverse=True)[1],
+        np.array([sample.session or "" for sample in tested]),
+        np.array([sample.points for sample in tested]),
+        starts,
+        points,
+        np.array([measures(x, s.points, data.scheme) for x, s in zip(starts, tested, strict=True)]),
+        np.array([measures(x, s.points, data.scheme) for x, s in zip(points, tested, strict=True)]),
+        data.placement.reference,
+        _mean_texture(data),
+        tuple(problems),
+    )
+
+
+def measures(points: Array, truth: Points, scheme: Scheme) -> Array:
+    """`(..., 3)` errors of `(..., n, 2)` shapes. Absent points are skipped.
+
+    They are the paper's Pt-Pt error, which is the length of the whole difference in pixels; the
+    mean point distance in pixels; and that in percent of the scheme's reference length.
+    """
+    shapes = points.reshape(-1, *truth.shape)
+    distances = np.linalg.norm(shapes - truth, axis=-1)
+    whole = np.sqrt(np.nansum(distances**2, axis=-1))
+    relative = np.nanmean([point_errors(shape, truth, scheme) for shape in shapes], axis=-1)
+    return np.c_[whole, np.nanmean(distances, axis=-1), relative].reshape(*points.shape[:-2], 3)
+
+
+def _check_choice(kind: str, chosen: Sequence[str], known: Sequence[str]) -> None:
+    choices = f"Choose from {', '.join(known)}."
+    for name in chosen:
+        if name not in known:
+            raise ShapewrightError(f"There is no {kind} {name!r}. {choices}")
+    if not chosen:
+        raise ShapewrightError(f"The comparison needs at least one {kind}. {choices}")
+
+
+def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[Fitter]]:
+    """For each of the plan's fitters: that of all the data, then one without each fold."""
+    trained, count = [], len(plan.fitters)
+    for index, (name, warp) in enumerate(plan.fitters):
+
+        def report(done: float, _: str, index: int = index) -> None:
+            progress((index + done) / count, f"Training variant {index + 1} of {count}")
+
+        rng, options = np.random.default_rng(plan.seed), VARIANTS[name].options
+        method = TEXTURE_METHODS[plan.method]
+        trained.append(method.train(data, "default", rng, report, warp=warp, **options))
+    return trained
+
+
+def _jobs(
+    samples: Sequence[Sample], learned: list[int], data: TrainingSet
+) -> list[tuple[int, int]]:
+    """Each sample to fit, and which version of the fitters has not seen it."""
+    jobs = [(index, 0) for index, sample in enumerate(samples) if sample.split == "test"]
+    held_out = zip(data.positions, data.folds, strict=True)
+    jobs = jobs or [(learned[position], fold + 1) for position, fold in held_out]
+    count = min(len(jobs), MOST_TESTED)
+    return [jobs[index * len(jobs) // count] for index in range(count)]
+
+
+def _fit(
+    sample: Sample, fitters: list[Fitter], plan: Plan, data: TrainingSet
+) -> tuple[Points, Array] | Problem:
+    """The start, and the `(f, l, n, 2)` fits from it."""
+    name = sample.name or str(sample.path)
+    if sample.path is None:
+        return Problem(name, "Its image is missing.")
+    if len(sample.points) != data.scheme.n_points:
+        return Problem(name, f"It has {len(sample.points)} points, unlike the training images.")
+    if np.isfinite(sample.points).all(axis=1).sum() < 2 or centroid_size(sample.points) <= 1:
+        return Problem(name, "It has under two distinct points.")
+    try:
+        photo = read_image(sample.path)
+    except ShapewrightError as error:
+        return Problem(name, str(error))
+    start = _start(photo, sample, data)
+    part, corner, step = _part_around(photo, start, size_of(start, data.placement.reference))
+    inside = (start - corner + 0.5) / step - 0.5
+    lit = [in_light(part, light) for light in plan.lights]
+    fitted = np.array([[each.refine(x, inside).stages[-1] for x in lit] for each in fitters])
+    return start, ((fitted + 0.5) * step - 0.5 + corner).astype(np.float32)
+
+
+def in_light(photo: Image, light: Light) -> Image:
+    return photo if light is None else relight(photo, *light)
+
+
+def _start(photo: Image, sample: Sample, data: TrainingSet) -> Points:
+    """The mean shape in the detector's box, or else in the sample's or its landmarks' own."""
+    placement = data.placement
+    faces = detect_faces(photo, _DETECTION_SIDE) if data.scheme.is_face else []
+    if found := box_around(sample.points, faces):
+        return placement.in_detection(found)
+    box = sample.box or bounding_box(sample.points)
+    starts = [placement.in_box(box, turn) for turn in placement.turns]
+    return min(starts, key=lambda start: np.nansum((start - sample.points) ** 2))
+
+
+def _part_around(photo: Image, shape: Points, size: float) -> tuple[Image, Array, Array]:
+    """What a fit can see of the photo, reduced so that relighting it is quick.
+
+    Also that part's corner, and the size of its pixels.
+    """
+    last = np.array(photo.shape[1::-1]) - 1
+    corner = np.clip(shape.min(axis=0) - size, 0, last).astype(int)
+    end = np.clip(shape.max(axis=0) + size, 0, last).astype(int) + 1
+    reduced = np.ceil((end - corner) / max(size / _ENOUGH_PIXELS, 1)).astype(int)
+    part = photo[corner[1] : end[1], corner[0] : end[0]]
+    small = cv2.resize(part, reduced.tolist(), interpolation=cv2.INTER_AREA)
+    return np.asarray(small), corner, (end - corner) / reduced
+
+
+def _mean_texture(data: TrainingSet) -> Image:
+    warp = build_warp(data.placement.reference, TEMPLATE_SIDE, margin=0.02)
+    crops = data.crops[:: -(-len(data.crops) // _MOST_AVERAGED)]
+    textures = [warp.texture(crop.image, crop.points) for crop in crops]
+    return to_image(warp.picture(np.mean(textures, axis=0)))

@@ -1,0 +1,87 @@
+"""Running the color comparison on a project's labels, and keeping what it found."""
+
+import io
+from dataclasses import asdict, fields
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapewright.db.jobs import Job
+from shapewright.db.labels import accepted_labels
+from shapewright.db.project import Project
+from shapewright.db.runs import Run, add_run
+from shapewright.engine.color import to_image
+from shapewright.engine.comparison import VARIANTS, Comparison, Plan, compare_colors
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.fitting.appearance.coloring import Coloring
+from shapewright.engine.fitting.appearance.view import in_gray
+from shapewright.engine.records import Array, Image, Points, Problem, Progress, Scheme
+from shapewright.engine.shape.warp import build_warp
+from shapewright.workbench.tasks import jobs
+from shapewright.workbench.tasks.training import with_images
+
+KIND = "compare-color"
+
+
+def start_comparison(project: Project, plan: Plan) -> Job:
+    return jobs.start_job(project, KIND, **asdict(plan))
+
+
+def compare_project(project: Project, progress: Progress, **settings: Any) -> dict[str, Any]:
+    """Compare on the project's accepted labels, and store the outcome as a run."""
+    plan = Plan(**settings)
+    labels, missing = with_images(accepted_labels(project))
+    comparison = compare_colors([label.sample for label in labels], plan, progress)
+    data = io.BytesIO()
+    values = {field.name: getattr(comparison, field.name) for field in fields(comparison)}
+    np.savez(data, **{name: each for name, each in values.items() if isinstance(each, np.ndarray)})
+    run = add_run(
+        project,
+        KIND,
+        settings=asdict(plan),
+        seed=plan.seed,
+        inputs=[(label.image_id, label.revision_id) for label in labels],
+        result={
+            "scheme": comparison.scheme.to_json(),
+            "on_test_split": comparison.on_test_split,
+            "problems": [asdict(problem) for problem in (*missing, *comparison.problems)],
+        },
+        file=project.keep_file("results", data.getvalue(), ".npz"),
+    )
+    return {"run_id": run.id}
+
+
+def open_comparison(run: Run) -> Comparison:
+    """Its `positions` count among the run's inputs."""
+    if run.path is None or not run.path.is_file():
+        raise ShapewrightError(
+            "This comparison's results are missing from the project's folder. Run it again."
+        )
+    return Comparison(
+        plan=Plan(**run.settings),
+        scheme=Scheme.from_json(run.result["scheme"]),
+        on_test_split=run.result["on_test_split"],
+        problems=tuple(Problem(**problem) for problem in run.result["problems"]),
+        **_arrays(run.path),
+    )
+
+
+def adapted_template(comparison: Comparison, variant: str, photo: Image, points: Points) -> Image:
+    """The template as this variant colors it for the object at `points` (Figure 4a), as RGBA."""
+    options = dict(VARIANTS[variant].options)
+    coloring = Coloring(options.pop("color_transfer"), **options)
+    warp = build_warp(comparison.reference, len(comparison.template), margin=0.01)
+    template, texture = comparison.template[warp.mask], warp.texture(photo, points)
+    if coloring.gray:
+        template, texture = in_gray(template), in_gray(texture)
+    if transfer := coloring.transfer(template, np.ones(len(template), bool)):
+        template = transfer.toward(texture)
+    return to_image(warp.picture(np.c_[template, np.full(len(template), 255)]))
+
+
+@lru_cache(maxsize=2)
+def _arrays(path: Path) -> dict[str, Array]:
+    with np.load(path) as arrays:
+        return dict(arrays)
