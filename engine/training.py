@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from shapewright.engine.fitting.methods import METHODS, STORED_KINDS
 from shapewright.engine.fitting.model import Model, Summary, Training
 from shapewright.engine.fitting.training_set import MIN_IMAGES, Crop, TrainingSet, prepare
 from shapewright.engine.formats.model_file import read_model_file
+from shapewright.engine.images import read_image
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import (
     Box,
@@ -27,7 +29,7 @@ from shapewright.engine.records import (
     no_progress,
     part_of,
 )
-from shapewright.engine.shape.procrustes import align
+from shapewright.engine.shape.procrustes import align, bounding_box
 
 __all__ = ["METHODS", "MIN_IMAGES", "PRESETS", "load_model", "train", "train_and_validate"]
 
@@ -82,7 +84,9 @@ def train_and_validate(
     ]
     summary = replace(summary, held_out_error=float(np.nanmean(errors, axis=1).mean()))
     progress(1.0, "Done")
-    return Training(replace(model, summary=summary), held_out)
+    held_out |= _fits_to_set_aside(model, [(i, samples[i]) for i in data.set_aside])
+    problems = tuple(data.set_aside.values())
+    return Training(replace(model, summary=summary), dict(sorted(held_out.items())), problems)
 
 
 def load_model(path: str | Path) -> Model:
@@ -142,10 +146,21 @@ def _calibrate(
 def _held_out_fits(
     model: Model, data: TrainingSet, siblings: Sequence[Fitter], rng: np.random.Generator
 ) -> dict[int, Fit]:
-    models = [replace(model, fitter=sibling) for sibling in siblings]
+    placement = replace(data.placement, either_hand=False)
+    models = [replace(model, fitter=sibling, placement=placement) for sibling in siblings]
     fits = {}
     for position, crop, fold in zip(data.positions, data.crops, data.folds, strict=True):
         fit = models[fold].fit(crop.image, _loose_box(crop, data, rng))
         stages = crop.to_photo(fit.stages)
         fits[position] = Fit(stages[-1], fit.uncertainty / crop.scale, fit.ok, fit.score, stages)
+    return fits
+
+
+def _fits_to_set_aside(model: Model, samples: list[tuple[int, Sample]]) -> dict[int, Fit]:
+    """The model never saw these either, and a review of the labels needs their fits most."""
+    fits = {}
+    for position, sample in samples:
+        if sample.path and np.isfinite(sample.points).any():
+            with suppress(ShapewrightError):
+                fits[position] = model.fit(read_image(sample.path), bounding_box(sample.points))
     return fits

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from shapewright.engine.fitting.detection import detection_rounds
 from shapewright.engine.fitting.fitter import Fitter, Trace
 from shapewright.engine.fitting.placement import Placement
 from shapewright.engine.records import Box, Image, Points
+from shapewright.engine.shape.frame import flip, is_reflected
 from shapewright.engine.shape.procrustes import align
 
 # Qualities run from chance (0) to a usual fit (1). No other start is tried after a convincing
@@ -45,7 +47,12 @@ class Locator:
     is_face: bool
 
     def from_shape(self, start: Points, near: bool = False) -> Attempt:
-        trace = self.fitter.refine(self.image, start, near)
+        if self.placement.either_hand and is_reflected(start, self.placement.reference):
+            width = self.image.shape[1]
+            trace = self.fitter.refine(self._flipped, flip(start, width), near)
+            trace = replace(trace, stages=flip(trace.stages, width))
+        else:
+            trace = self.fitter.refine(self.image, start, near)
         return Attempt(trace, self.calibration.score(trace) >= 0.5)
 
     def from_box(self, box: Box) -> Attempt:
@@ -65,6 +72,16 @@ class Locator:
 
     def all(self) -> list[Attempt]:
         return [attempt for attempt in self._search() if attempt.ok]
+
+    @cached_property
+    def _flipped(self) -> Image:
+        return np.ascontiguousarray(self.image[:, ::-1])
+
+    def _in_both_hands(self, starts: Iterable[Points]) -> Iterator[Points]:
+        for start in starts:
+            yield start
+            if self.placement.either_hand:
+                yield start * (-1, 1) + (start[:, 0].min() + start[:, 0].max(), 0)
 
     def _search(self) -> Iterator[Attempt]:
         """Attempts, likely and large objects first. No object succeeds twice."""
@@ -101,10 +118,11 @@ class Locator:
         self, smallest: float, found: list[Points], doubtful: list[Attempt]
     ) -> Iterator[Attempt]:
         for starts in self.placement.across(self.image.shape[1], self.image.shape[0], smallest):
-            tried = [self.from_shape(start) for start in starts if not _overlaps(start, found)]
+            free = self._in_both_hands(start for start in starts if not _overlaps(start, found))
+            tried = [self.from_shape(start) for start in free]
             for rank, attempt in enumerate(_best_first(tried)):
                 if (rank < _POLISHED or attempt.ok) and not _overlaps(attempt.points, found):
-                    again = self.from_shape(align(self.placement.reference, attempt.points))
+                    again = self.from_shape(align(attempt.trace.stages[0], attempt.points))
                     attempt = _best([attempt, again])
                     if self._convinces(attempt):
                         yield attempt
@@ -122,7 +140,7 @@ class Locator:
 
     def _first_convincing(self, starts: Iterable[Points]) -> Attempt:
         tried = []
-        for start in starts:
+        for start in self._in_both_hands(starts):
             tried.append(self.from_shape(start))
             if self._convinces(tried[-1]):
                 break

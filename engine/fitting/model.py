@@ -15,8 +15,10 @@ from shapewright.engine.fitting.locating import Attempt, Locator
 from shapewright.engine.fitting.pins import Pinned, carry, check_pins, condition
 from shapewright.engine.fitting.placement import Placement
 from shapewright.engine.formats.model_file import write_model_file
-from shapewright.engine.records import Array, Box, Fit, Image, Pins, Points, Scheme
+from shapewright.engine.records import Array, Box, Fit, Image, Pins, Points, Problem, Scheme
+from shapewright.engine.shape.frame import is_reflected
 from shapewright.engine.shape.model import ShapeModel
+from shapewright.engine.shape.procrustes import align
 
 # A pin this many radii off suggests that the whole fit went astray.
 _ASTRAY = 2.5
@@ -95,7 +97,11 @@ class Model:
     def _around_pins(self, locator: Locator, attempt: Attempt, pins: Pinned) -> Fit:
         def around(attempt: Attempt) -> tuple[Points, Array]:
             covariance, reference = self.calibration.covariance, self.placement.reference
-            return condition(attempt.points, self._radii(attempt), pins, covariance, reference)
+            hand = self._hand(attempt.points)
+            handed = replace(pins, points=pins.points * hand)
+            shape, radii = attempt.points * hand, self._radii(attempt)
+            shape, radii = condition(shape, radii, handed, covariance, reference)
+            return shape * hand, radii
 
         def merit(attempt: Attempt) -> tuple[bool, float]:
             return attempt.ok, -pins.distances(attempt.points).sum()
@@ -105,7 +111,14 @@ class Model:
             restarts = [
                 locator.from_shape(around(attempt)[0], near=True),
                 locator.from_shape(carry(attempt.points, pins)),
-                locator.from_shape(carry(self.shape_model.nearest(attempt.points), pins)),
+                locator.from_shape(
+                    carry(
+                        align(
+                            self.placement.reference * self._hand(attempt.points), attempt.points
+                        ),
+                        pins,
+                    )
+                ),
             ]
             attempt = replace(max([attempt, *restarts], key=merit), box=attempt.box)
         points, radii = around(attempt)
@@ -123,7 +136,14 @@ class Model:
         placed = points[np.isfinite(points).all(axis=1)]
         if len(placed) < 2 or not np.ptp(placed, axis=0).any():
             raise ShapewrightError("The start shape needs two different points that are placed.")
-        return self.shape_model.complete(np.where(np.isfinite(points), points, np.nan))
+        points[np.isinf(points)] = np.nan
+        hand = self._hand(points)
+        return self.shape_model.complete(points * hand) * hand
+
+    def _hand(self, shape: Points) -> tuple[int, int]:
+        """The factors that make a shape face as the model's own does."""
+        other = self.placement.either_hand and is_reflected(shape, self.placement.reference)
+        return (-1, 1) if other else (1, 1)
 
 
 @dataclass(frozen=True)
@@ -133,6 +153,8 @@ class Training:
     model: Model
     held_out: Mapping[int, Fit]
     """By position in the training samples."""
+    problems: tuple[Problem, ...] = ()
+    """The samples that were not learned from, and why."""
 
 
 def _checked_image(image: Image) -> Image:

@@ -30,6 +30,8 @@ class Placement:
     """The mean shape as it lies in a box of unknown origin."""
     turns: Array
     """The rotations that the training samples show, in radians, the most common first."""
+    either_hand: bool = False
+    """Whether they also show the object's mirror image, as left and right wings do."""
 
     def in_box(self, box: Box, turn: float = 0.0, scale: float = 1.0) -> Points:
         shape = self._turned(turn) if turn else self._hinted

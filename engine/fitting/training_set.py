@@ -13,8 +13,8 @@ from shapewright.engine.fitting.placement import Placement, learn_placement
 from shapewright.engine.images import read_image
 from shapewright.engine.inference import box_around, infer_scheme
 from shapewright.engine.parallel import in_threads
-from shapewright.engine.records import Array, Box, Image, Points, Progress, Sample, Scheme
-from shapewright.engine.shape.frame import size_of, unit_reference
+from shapewright.engine.records import Array, Box, Image, Points, Problem, Progress, Sample, Scheme
+from shapewright.engine.shape.frame import flip, is_reflected, size_of, unit_reference
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import bounding_box, centroid_size
 
@@ -36,11 +36,14 @@ class Crop:
     scale: float
     """Crop pixels for each pixel of the photo."""
     corner: tuple[int, int]
-    found_in: Box | None
+    found_in: Box | None = None
     """In the photo: the detector's box for a face, or the whole image for another object."""
+    flipped_width: int = 0
+    """The photo's width if it was flipped to make this object face as most do; otherwise 0."""
 
     def to_photo(self, points: Array) -> Points:
-        return (points + 0.5) / self.scale - 0.5 + self.corner
+        points = (points + 0.5) / self.scale - 0.5 + self.corner
+        return flip(points, self.flipped_width) if self.flipped_width else points
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,8 @@ class TrainingSet:
     folds: Array
     """Each crop's fold. No person, and no image, is in two."""
     by_person: bool
+    set_aside: dict[int, Problem]
+    """By position: why a sample cannot be learned from."""
 
     @property
     def n_folds(self) -> int:
@@ -62,60 +67,77 @@ class TrainingSet:
 
 def prepare(samples: Sequence[Sample], size: int, color: bool, progress: Progress) -> TrainingSet:
     """Crop the usable samples so that each object is at most `size` pixels large."""
-    positions = _usable(samples)
-    chosen = [samples[position] for position in positions]
-    scheme = infer_scheme(chosen)
-    shapes = np.array([sample.points for sample in chosen], dtype=np.float64)
+    _require_one_scheme(samples)
+    causes = {i: cause for i, sample in enumerate(samples) if (cause := _unusable(sample))}
+    positions = _enough(samples, causes)
+    scheme = infer_scheme([samples[position] for position in positions])
+    reflected = {positions[i] for i in _reflected([samples[i].points for i in positions])}
+    if scheme.mirror or scheme.is_face:
+        # A symmetric object looks the same in a mirror, so these labels have their sides mixed up.
+        causes |= dict.fromkeys(reflected, "its left and right points are exchanged")
+        positions = _enough(samples, causes)
+    shapes = np.array([samples[i].points * (-1 if i in reflected else 1, 1) for i in positions])
     _require_every_point(shapes, scheme)
     shape_model = build_shape_model(shapes)
-    reference = unit_reference(shape_model.mean, scheme.mirror)
-    whole = np.array([shape_model.complete(shape) for shape in shapes])
-    detect_every = max(1, len(chosen) // _BOXES_DETECTED)
+    cropper = _Cropper(shape_model, unit_reference(shape_model.mean, scheme.mirror), size)
+    detected = set(positions[:: max(1, len(positions) // _BOXES_DETECTED)])
 
-    def crop_photo(indices: list[int]) -> list[Crop]:
-        photo = read_image(str(chosen[indices[0]].path))
+    def crop_photo(some: list[int]) -> Sequence[Crop | str]:
+        try:
+            photo = read_image(str(samples[some[0]].path))
+        except ShapewrightError as error:
+            return [str(error)] * len(some)
         photo = photo if color else to_gray(photo)
-        wanted = scheme.is_face and any(index % detect_every == 0 for index in indices)
-        faces = detect_faces(photo, _DETECTION_SIDE) if wanted else []
-        everything = (0.0, 0.0, float(photo.shape[1]), float(photo.shape[0]))
-        return [
-            replace(
-                _crop(photo, whole[i], size_of(whole[i], reference), size, chosen[i]),
-                found_in=box_around(whole[i], faces) if scheme.is_face else everything,
-            )
-            for i in indices
-        ]
+        faces = None
+        if scheme.is_face:
+            faces = detect_faces(photo, _DETECTION_SIDE) if detected.intersection(some) else []
+        return [cropper.crop(photo, samples[i].points, i in reflected, faces) for i in some]
 
-    crops: list[Crop] = []
-    photos = [list(same) for _, same in groupby(range(len(chosen)), lambda i: chosen[i].path)]
+    results: list[Crop | str] = []
+    photos = [list(same) for _, same in groupby(positions, lambda i: samples[i].path)]
     for found in in_threads(crop_photo, photos):
-        crops += found
-        progress(len(crops) / len(chosen), "Reading the images")
-    boxes = [crop.found_in for crop in crops]
-    placement = learn_placement(reference, whole, boxes, bool(scheme.is_face))
-    return TrainingSet(scheme, shape_model, placement, crops, positions, *_folds(chosen))
+        results += found
+        progress(len(results) / len(positions), "Reading the images")
+    causes |= {i: cause for i, cause in zip(positions, results, strict=True) if type(cause) is str}
+    crops, positions = (
+        [crop for crop in results if isinstance(crop, Crop)],
+        _enough(samples, causes),
+    )
+    return TrainingSet(
+        scheme,
+        shape_model,
+        _placement(cropper.reference, crops, bool(scheme.is_face)),
+        crops,
+        positions,
+        *_folds([samples[position] for position in positions]),
+        {i: Problem(samples[i].name or str(samples[i].path), cause) for i, cause in causes.items()},
+    )
 
 
-def _usable(samples: Sequence[Sample]) -> list[int]:
+def _require_one_scheme(samples: Sequence[Sample]) -> None:
     counts = {len(sample.points) for sample in samples}
     if len(counts) > 1:
         raise ShapewrightError(
             f"The samples have different numbers of points ({min(counts)} to {max(counts)}). "
             "Train one model for each landmark scheme."
         )
-    positions = [
-        position
-        for position, sample in enumerate(samples)
-        if sample.path
-        and np.isfinite(sample.points).all(axis=1).sum() > 1
-        and centroid_size(sample.points) > 1
-    ]
+
+
+def _unusable(sample: Sample) -> str | None:
+    if sample.path is None:
+        return "its image is missing"
+    if np.isfinite(sample.points).all(axis=1).sum() < 2 or centroid_size(sample.points) < 1:
+        return "it has under two distinct points"
+    return None
+
+
+def _enough(samples: Sequence[Sample], causes: dict[int, str]) -> list[int]:
+    positions = [position for position in range(len(samples)) if position not in causes]
     if (count := len({samples[position].path for position in positions})) < MIN_IMAGES:
-        unusable = len(samples) - len(positions)
+        why = [f" Not counted: {samples[i].name}, as {causes[i].rstrip('.')}." for i in causes]
         raise ShapewrightError(
-            f"Training needs at least {MIN_IMAGES} labelled images, and there "
-            f"{'is' if count == 1 else 'are'} {count}. Label {MIN_IMAGES - count} more."
-            + (f" {unusable} samples lack their image, or have under two points." * bool(unusable))
+            f"Training needs at least {MIN_IMAGES} labelled images, and has {count}. "
+            f"Label {MIN_IMAGES - count} more.{''.join(why[:3])}"
         )
     return positions
 
@@ -130,20 +152,46 @@ def _require_every_point(shapes: Array, scheme: Scheme) -> None:
         )
 
 
-def _crop(photo: Image, points: Points, own_size: float, size: int, sample: Sample) -> Crop:
-    left, top, width, height = bounding_box(points)
-    margin = _MARGIN * own_size
-    x, y = max(0, int(left - margin)), max(0, int(top - margin))
-    region = photo[y : max(0, int(top + height + margin)), x : max(0, int(left + width + margin))]
-    scale = min(1.0, size / own_size)
-    if min(region.shape[:2]) * scale < 2:
-        raise ShapewrightError(
-            f"The landmarks of {sample.name or sample.path} lie outside the image, or within a "
-            "pixel or two. Check that they are in this image's pixels."
-        )
-    image: Array = cv2.resize(region, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    inside = (points - (x, y) + 0.5) * scale - 0.5
-    return Crop(image, inside, np.isfinite(sample.points.sum(axis=1)), scale, (x, y), None)
+def _reflected(shapes: Sequence[Points]) -> Array:
+    """Which shapes are mirror images of the majority, as left wings are among right ones."""
+    fullest = max(shapes, key=lambda shape: np.isfinite(shape).sum())
+    other = is_reflected(np.array(shapes), fullest)
+    return np.flatnonzero(other if 2 * other.sum() <= len(other) else ~other)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cropper:
+    shape_model: ShapeModel
+    reference: Points
+    size: int
+
+    def crop(
+        self, photo: Image, labels: Points, reflected: bool, faces: list[Box] | None
+    ) -> Crop | str:
+        """The crop, or why there is none. `faces` is None for other objects."""
+        rows, columns = photo.shape[:2]
+        if reflected:
+            photo, labels = photo[:, ::-1], flip(labels, columns)
+        points = self.shape_model.complete(np.asarray(labels, np.float64))
+        left, top, width, height = bounding_box(points)
+        own_size = size_of(points, self.reference)
+        scale, margin = min(1.0, self.size / own_size), _MARGIN * own_size
+        if not (0 <= left + width / 2 < columns and 0 <= top + height / 2 < rows):
+            return "its points lie outside the image"
+        x, y = max(0, int(left - margin)), max(0, int(top - margin))
+        region = photo[y : int(top + height + margin) + 1, x : int(left + width + margin) + 1]
+        if min(region.shape[:2]) * scale < 2:
+            return "its points are on another scale than the image"
+        image: Array = cv2.resize(region, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        found_in = (0.0, 0.0, columns, rows) if faces is None else box_around(points, faces)
+        inside, present = (points - (x, y) + 0.5) * scale - 0.5, np.isfinite(labels.sum(axis=1))
+        return Crop(image, inside, present, scale, (x, y), found_in, columns * reflected)
+
+
+def _placement(reference: Points, crops: list[Crop], is_face: bool) -> Placement:
+    shapes = np.array([replace(crop, flipped_width=0).to_photo(crop.points) for crop in crops])
+    placement = learn_placement(reference, shapes, [crop.found_in for crop in crops], is_face)
+    return replace(placement, either_hand=any(crop.flipped_width for crop in crops))
 
 
 def _folds(samples: Sequence[Sample]) -> tuple[Array, bool]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapewright.engine.records import Array, Points
-from shapewright.engine.shape.procrustes import align, to_complex
+from shapewright.engine.shape.procrustes import align, centroid_size, to_complex
 
 # Thin objects count as this wide, so that the patches around their points stay useful.
 _MIN_ASPECT = 0.3
@@ -25,6 +25,21 @@ def unit_reference(mean: Points, mirror: tuple[int, ...] | None) -> Points:
 def mirrored(shapes: Array, mirror: tuple[int, ...]) -> Points:
     """The shapes flipped about x = 0, with each point relabelled as its partner."""
     return shapes[..., list(mirror), :] * (-1, 1)
+
+
+def flip(points: Array, width: int) -> Points:
+    """Where points are once their image, this many pixels wide, is flipped left to right."""
+    return points * (-1, 1) + (width - 1, 0)
+
+
+def is_reflected(shapes: Array, reference: Points) -> Array:
+    """Whether each shape is far closer to the reference's mirror image than to the reference."""
+    straight, crossed = (
+        np.nansum((align(each, shapes) - shapes) ** 2, axis=(-2, -1))
+        for each in (reference, reference * (-1, 1))
+    )
+    # The small term leaves alone shapes along a line, which are their own mirror image.
+    return 4 * crossed + 0.01 * centroid_size(shapes) ** 2 < straight
 
 
 def pose(reference: Array, shapes: Array) -> tuple[Array, Array]:

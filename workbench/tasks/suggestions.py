@@ -31,7 +31,7 @@ _adapting = Lock()  # Several requests follow each accepted image, and one adapt
 
 def refit(model: Model, image: Image, points: Points, pins: Pins) -> Fit:
     """What a drag does: fit around all the person's `pins`, from the `points` before the drag."""
-    return model.fit(image, pinned=pins, start=model.shape_model.complete(points))
+    return model.fit(image, pinned=pins, start=points)
 
 
 @dataclass(frozen=True, eq=False)

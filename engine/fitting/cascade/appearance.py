@@ -7,10 +7,11 @@ from shapewright.engine.fitting.clutter import clutter, smooth_noise
 from shapewright.engine.records import Array, Image, Points
 
 _CHANCE_OF_BACKGROUND = 0.35
-_CHANCE_OF_OCCLUDER = 0.25
+_CHANCE_OF_OCCLUDER = 0.45
 _CHANCE_OF_GRAIN = 0.5
 _CHANCE_OF_BLUR = 0.3
 _CHANCE_OF_NOISE = 0.5
+_CHANCE_OF_DIMNESS = 0.15
 _LIGHT = 0.6
 
 
@@ -25,14 +26,22 @@ def vary_appearance(gray: Image, points: Points, size: float, rng: np.random.Gen
         cv2.polylines(covered, [hull], True, 0, int(size * rng.uniform(0.02, 0.2)) + 1)
     if rng.random() < _CHANCE_OF_OCCLUDER:
         center, axes = rng.choice(points), size * rng.uniform(0.15, 0.7, 2)
-        cv2.ellipse(covered, (center.tolist(), axes.tolist(), rng.uniform(0, 180)), 1, -1)
+        outline = (center.tolist(), axes.tolist(), rng.uniform(0, 180))
+        if rng.random() < 0.5:
+            cv2.ellipse(covered, outline, 1, -1)
+        else:
+            upright = (*outline[:2], rng.normal(0, 20))
+            cv2.fillConvexPoly(covered, cv2.boxPoints(upright).astype(np.int32), 1)
     if covered.any():
-        picture += (clutter(rng, gray.shape) - picture) * cv2.blur(covered, (3, 3))
+        cover = clutter(rng, gray.shape) if rng.random() < 0.7 else rng.uniform(0, 255)
+        picture += (cover - picture) * cv2.blur(covered, (3, 3))
     picture = _relight(picture, rng)
     if rng.random() < _CHANCE_OF_BLUR:
         picture = cv2.GaussianBlur(picture, (0, 0), size * rng.uniform(0.003, 0.015))
+    exposure = rng.uniform(0.08, 0.4) if rng.random() < _CHANCE_OF_DIMNESS else 1.0
+    picture *= exposure
     if rng.random() < _CHANCE_OF_NOISE:
-        picture += (rng.random(gray.shape, np.float32) - 0.5) * rng.uniform(0, 18)
+        picture += (rng.random(gray.shape, np.float32) - 0.5) * rng.uniform(0, 18 * exposure**0.5)
     return picture.clip(0, 255).astype(np.uint8)
 
 

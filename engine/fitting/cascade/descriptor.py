@@ -21,7 +21,7 @@ from shapewright.engine.records import Array
 
 ORIENTATIONS = 8
 # Gradients below about this many gray levels count as flat, and are not amplified.
-FLAT_GRADIENT = 1.0
+FLAT_GRADIENT = 0.2
 # The pyramid level is chosen so that a patch steps over 0.7 to 1.4 of its pixels.
 LEVEL_BIAS = 1.4
 _DIAGONAL = math.sqrt(2)

@@ -28,6 +28,16 @@ class Effort:
     """Of the ridge regression, in squared typical moves."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Learned:
+    """One landmark's networks: of all the examples, then one without each fold."""
+
+    networks: list[Network]
+    moves: Array
+    """What each network reads from every example."""
+    usual_log_spread: Array
+
+
 def learn_stage(
     examples: Examples,
     reference: Array,
@@ -45,13 +55,13 @@ def learn_stage(
     targets = np.where(examples.decoy[:, None], np.float32("nan"), moves / typical)
     taught = [np.ones(len(shapes), bool), *(examples.fold != k for k in np.unique(examples.fold))]
 
-    def learn_anchor(job: tuple[int, Array, np.random.Generator]) -> tuple[list[Network], Array]:
+    def learn_anchor(job: tuple[int, Array, np.random.Generator]) -> _Learned:
         point, descriptors, own = job
         usable = examples.present[:, point] | examples.decoy
         own_targets = np.ascontiguousarray(targets[:, 2 * point : 2 * point + 2])
         return _learn_networks(descriptors, own_targets, usable, taught, typical, effort, own)
 
-    learned: list[tuple[list[Network], Array]] = []
+    learned: list[_Learned] = []
     for first in range(0, len(anchors), _ANCHORS_AT_ONCE):
         progress(first / len(anchors), "Learning the stages, coarse to fine")
         some = anchors[first : first + _ANCHORS_AT_ONCE]
@@ -62,13 +72,23 @@ def learn_stage(
     context = [_as_rows((shapes - b) / a - reference), np.ones((len(shapes), 1), np.float32)]
 
     def inputs(version: int) -> Array:
-        return np.hstack([*(readings[version] for _, readings in learned), *context])
+        return np.hstack([*(each.moves[version] for each in learned), *context])
 
     def assemble(version: int) -> Stage:
         rows = taught[version] & ~examples.decoy
         mixing = _ridge(inputs(version)[rows], moves[rows], effort.mixing_penalty * typical**2)
-        networks = [each[version] for each, _ in learned]
-        return _stage(patch_width, effort.cells, anchors, networks, mixing)
+        networks = [each.networks[version] for each in learned]
+        return Stage(
+            patch_width,
+            effort.cells,
+            anchors,
+            np.array([network.hidden_weights for network in networks]),
+            np.array([network.hidden_bias for network in networks], np.float32),
+            np.array([network.output_weights for network in networks], np.float32),
+            np.array([network.output_bias for network in networks], np.float32),
+            np.array([each.usual_log_spread[version] for each in learned], np.float32),
+            mixing.astype(np.float16),
+        )
 
     stages = list(in_threads(assemble, range(len(taught))))
     return stages, shapes + a * (inputs(0) @ stages[0].mixing.astype(np.float32)).view(np.complex64)
@@ -86,8 +106,7 @@ def _learn_networks(
     typical: float,
     effort: Effort,
     rng: np.random.Generator,
-) -> tuple[list[Network], Array]:
-    """One landmark's network for each set of examples, and the moves that each reads."""
+) -> _Learned:
     mean = descriptors[::7].mean(axis=0)
     descriptors -= mean
     networks = []
@@ -96,8 +115,13 @@ def _learn_networks(
         pool = rng.permutation(np.flatnonzero(rows & usable))
         order = np.resize(pool, int(passes * rows.sum()) if len(pool) else 0)
         networks.append(train_network(descriptors, targets, order, effort.units, rng))
-    readings = np.array([network.moves(descriptors) for network in networks]) * typical
-    return [_for_fitting(network, mean, typical) for network in networks], readings
+    readings = np.array([network.read(descriptors) for network in networks])
+    usual = np.median(readings[:, ::7, LOG_SPREAD], axis=1)
+    return _Learned(
+        [_for_fitting(network, mean, typical) for network in networks],
+        readings[..., :LOG_SPREAD] * typical,
+        usual + np.log(typical),
+    )
 
 
 def _for_fitting(network: Network, mean: Array, typical: float) -> Network:
@@ -119,18 +143,3 @@ def _for_fitting(network: Network, mean: Array, typical: float) -> Network:
 def _ridge(inputs: Array, targets: Array, penalty: float) -> Array:
     gram = (inputs.T @ inputs).astype(np.float64) + penalty * len(inputs) * np.eye(inputs.shape[1])
     return np.linalg.solve(gram, inputs.T @ targets)
-
-
-def _stage(
-    patch_width: float, cells: int, anchors: Array, networks: list[Network], mixing: Array
-) -> Stage:
-    return Stage(
-        patch_width,
-        cells,
-        anchors,
-        np.array([network.hidden_weights for network in networks]),
-        np.array([network.hidden_bias for network in networks], np.float32),
-        np.array([network.output_weights for network in networks], np.float32),
-        np.array([network.output_bias for network in networks], np.float32),
-        mixing.astype(np.float16),
-    )

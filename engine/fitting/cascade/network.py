@@ -36,9 +36,9 @@ class Network:
     output_weights: Array
     output_bias: Array
 
-    def moves(self, descriptors: Array) -> Array:
+    def read(self, descriptors: Array) -> Array:
         hidden = np.maximum(descriptors @ self.hidden_weights + self.hidden_bias, 0)
-        return hidden @ self.output_weights[:, :2] + self.output_bias[:2]
+        return hidden @ self.output_weights + self.output_bias
 
 
 def train_network(

@@ -28,6 +28,12 @@ MOVE_X, MOVE_Y, LOG_SPREAD, MATCH = range(4)
 OUTPUTS = 4
 # The last stages judge the fit, and are all that a nearly right shape needs.
 FINE_STAGES = 4
+# An anchor that is less sure than usual, by more than the others are, is probably covered. Its
+# reading gives way to what it would have read, had the others' verdict on its move been true.
+DOUBT_ALLOWED = 0.1
+DOUBT_STEEPNESS = 4.0
+READING_OF_MOVE = 0.5
+REMIXES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,8 @@ class Stage:
     """`(a, h, 4)`."""
     output_bias: Array
     """`(a, 4)`."""
+    usual_log_spread: Array
+    """`(a,)`: what each network says of an ordinary patch."""
     mixing: Array
     """`(2a + 2n + 1, 2n)`, float16: from the anchors' moves, the shape less its mean, and 1."""
 
@@ -56,6 +64,7 @@ class Stage:
         expected = [(a,), (a, descriptor_length(self.cells), h), (a, h, OUTPUTS), (a, OUTPUTS)]
         if not (
             [array.shape for array in found] == expected
+            and self.usual_log_spread.shape == (a,)
             and self.mixing.shape == (2 * a + 2 * n_points + 1, 2 * n_points)
             and np.isin(self.anchors, np.arange(n_points)).all()
             and h % 4 == 0
@@ -76,6 +85,7 @@ class Stage:
             _side_by_side(self.hidden_bias, np.float32),
             _side_by_side(self.output_weights, np.float32),
             _side_by_side(self.output_bias, np.float32),
+            self.usual_log_spread.astype(np.float32),
             np.ascontiguousarray(np.pad(self.mixing, ((0, 0), (0, spare))), np.float32),
         )
 
@@ -159,6 +169,7 @@ def _run_stage(
     hidden_bias: Array,
     output_weights: Array,
     output_bias: Array,
+    usual_log_spread: Array,
     mixing: Array,
 ) -> float:
     """Move `shapes[index]` into the next row, set the anchors' spreads, and return their match."""
@@ -171,7 +182,7 @@ def _run_stage(
         frames[2, lane] = frames[5, lane] = right.real
         frames[3, lane], frames[4, lane] = right.imag, -right.imag
     inputs, outputs = np.ones(len(mixing), np.float32), np.empty((OUTPUTS, WIDTH), np.float32)
-    match = 0.0
+    match, doubts = 0.0, -usual_log_spread
     for block in range(len(hidden_weights)):
         first, count = block * WIDTH, min(WIDTH, len(anchors) - block * WIDTH)
         for lane in range(count):
@@ -190,12 +201,13 @@ def _run_stage(
             inputs[2 * (first + lane)] = outputs[MOVE_X, lane]
             inputs[2 * (first + lane) + 1] = outputs[MOVE_Y, lane]
             spreads[anchors[first + lane]] = np.exp(outputs[LOG_SPREAD, lane]) * abs(a)
+            doubts[first + lane] += outputs[LOG_SPREAD, lane]
             match += outputs[MATCH, lane]
     into_frame = 1 / a
     for point in range(len(shape)):
         offset, at = (shape[point] - b) * into_frame - reference[point], 2 * (len(anchors) + point)
         inputs[at], inputs[at + 1] = offset.real, offset.imag
-    moves = _mix(inputs, mixing)
+    moves = _mix(inputs, mixing, anchors, doubts)
     for point in range(len(shape)):
         shapes[index + 1, point] = shape[point] + a * complex(
             moves[2 * point], moves[2 * point + 1]
@@ -233,10 +245,28 @@ def _run_networks(
 
 
 @kernel
-def _mix(inputs: Array, mixing: Array) -> Array:
-    columns = mixing.shape[1]
-    moves = np.zeros(columns, np.float32)
+def _mix(inputs: Array, mixing: Array, anchors: Array, doubts: Array) -> Array:
+    moves = np.zeros(mixing.shape[1], np.float32)
     for row in range(len(inputs)):
-        for at in range(0, columns, WIDTH):
-            store(moves, at, load(moves, at) + load(mixing, row * columns + at) * inputs[row])
+        _add_row(moves, mixing, row, inputs[row])
+    ordinary, mean = 0.0, doubts.sum() / len(doubts)
+    for doubt in doubts:
+        ordinary += min(doubt, mean) / len(doubts)
+    readings = inputs.copy()
+    for _ in range(REMIXES):
+        verdict = moves.copy()
+        for anchor in range(len(anchors)):
+            excess = doubts[anchor] - ordinary - DOUBT_ALLOWED
+            for axis in range(2 if excess > 0 else 0):
+                row, trust = 2 * anchor + axis, np.exp(-DOUBT_STEEPNESS * excess)
+                expected = READING_OF_MOVE * verdict[2 * anchors[anchor] + axis]
+                blended = trust * readings[row] + (1 - trust) * expected
+                _add_row(moves, mixing, row, blended - inputs[row])
+                inputs[row] = blended
     return moves
+
+
+@kernel
+def _add_row(moves: Array, mixing: Array, row: int, weight: float) -> None:
+    for at in range(0, len(moves), WIDTH):
+        store(moves, at, load(moves, at) + load(mixing, row * len(moves) + at) * weight)
