@@ -6,6 +6,7 @@ It learns from rendered faces and from the Face Research Lab London Set (DeBruin
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,7 @@ from scipy.interpolate import RBFInterpolator
 
 from shapewright.engine import Model, Sample, read_dataset, read_image, train
 from shapewright.engine.fitting.adapted import learn_adaptation
+from shapewright.engine.fitting.calibration import Calibration
 from shapewright.engine.images import encode_image
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Image, Points
@@ -28,6 +30,8 @@ _RENDERED = 2000
 _POSES_OF_EACH_PHOTO = 10
 _SIDE = 256
 _EFFORT = 2.5
+_WIDER_ON_PHOTOS = 1.6
+_MATCH_ON_PHOTOS = 0.65
 
 
 def train_starter(london: Sequence[Sample], scratch: Path) -> Model:
@@ -37,7 +41,18 @@ def train_starter(london: Sequence[Sample], scratch: Path) -> Model:
         lambda number: list(_posed(london[number], shapes[number], number, scratch)),
         range(len(london)),
     )
-    return train([*rendered, *(sample for poses in photos for sample in poses)], effort=_EFFORT)
+    model = train([*rendered, *(sample for poses in photos for sample in poses)], effort=_EFFORT)
+    return replace(model, calibration=for_real_photos(model.calibration))
+
+
+def for_real_photos(calibration: Calibration) -> Calibration:
+    """Held-out renders and studio portraits are easier than the photos that users bring."""
+    margin = calibration.usual_match - calibration.chance_match
+    return replace(
+        calibration,
+        radius=calibration.radius * _WIDER_ON_PHOTOS,
+        usual_match=calibration.chance_match + margin * _MATCH_ON_PHOTOS,
+    )
 
 
 def _stored(image: Image, points: Points, person: str, path: Path) -> Sample:

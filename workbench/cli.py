@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from shapewright.workbench.commands import landmarks, models, track
+from shapewright.workbench.commands import compare, landmarks, models, recognize, track
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("import")(landmarks.import_)
@@ -17,6 +17,8 @@ app.command()(models.train)
 app.command()(models.fit)
 app.command()(models.evaluate)
 app.command()(track.track)
+app.command()(compare.compare_color)
+app.command()(recognize.recognize)
 
 
 @app.callback(invoke_without_command=True)

@@ -21,6 +21,7 @@ from shapewright.engine.shape.procrustes import bounding_box
 from shapewright.engine.training import load_model
 
 _SAMPLES_USED = 8
+_WIDER_FOR_OTHER_SCHEMES = 1.4
 # A radius's share that is error along one axis, for a round normal error.
 _VARIANCE_IN_RADIUS = 1 / (-2 * np.log(0.1))
 
@@ -120,7 +121,7 @@ def _adapted(starter: Model, scheme: Scheme, fitted: Array, labelled: Array) -> 
     )
     calibration = replace(
         starter.calibration,
-        radius=fitter.weights @ starter.calibration.radius,
+        radius=fitter.weights @ starter.calibration.radius * _WIDER_FOR_OTHER_SCHEMES,
         covariance=prior_covariance(reference, scheme) * _VARIANCE_IN_RADIUS,
     )
     summary = replace(starter.summary, held_out_error=None)

@@ -22,6 +22,9 @@ from shapewright.engine.errors import ShapewrightError
 TASKS = {
     "train": "shapewright.workbench.tasks.training:train_project",
     "track": "shapewright.workbench.tasks.track_runs:track_in_project",
+    "compare-color": "shapewright.workbench.tasks.comparison:compare_project",
+    "recognize": "shapewright.workbench.tasks.recognition:recognize_project",
+    "recognizer": "shapewright.workbench.tasks.recognition_export:build_recognizer",
 }
 """The function behind each kind of job: `task(project, progress, **arguments)`, returning JSON."""
 

@@ -13,7 +13,10 @@ PAGES = {
     "train": ":material/model_training:",
     "inspect": ":material/search_insights:",
     "color": ":material/palette:",
+    "compare": ":material/compare:",
     "track": ":material/movie:",
+    "normalize": ":material/face:",
+    "recognize": ":material/badge:",
     "export": ":material/download:",
 }
 """Each page's icon, by the name of its module, which is also its title and its path."""
