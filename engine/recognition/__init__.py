@@ -1,0 +1,1 @@
+"""Face recognition: normalization, features, classifiers, protocols and their measures."""

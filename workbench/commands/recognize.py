@@ -1,0 +1,131 @@
+"""`recognize`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from shapewright.workbench.commands import options
+from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
+
+if TYPE_CHECKING:
+    from shapewright.engine.recognition.photos import Photo
+
+
+def _choice(help: str, panel: str = "Pipeline", **more: Any) -> Any:
+    return Option(help=help, rich_help_panel=panel, show_default=False, **more)
+
+
+def recognize(
+    source: options.Source,
+    labels: options.LabelsTable = None,
+    model: Annotated[
+        Path | None, Option(metavar="MODEL", help="Fit the landmarks instead of reading them.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print every figure, as JSON.")] = False,
+    images: options.Images = None,
+    normalization: Annotated[
+        list[str] | None, _choice("crop, 2d or 3d; repeat it for several. Default: all.")
+    ] = None,
+    classifier: Annotated[
+        list[str] | None, _choice("ridge (the default), lda, svm, nearest or tree; repeatable.")
+    ] = None,
+    features: Annotated[str | None, _choice("descriptors (the default) or pixels.")] = None,
+    color: Annotated[str | None, _choice("gray (the default), rgb, klt, i1i2i3, …")] = None,
+    warp: Annotated[str | None, _choice("For 2d: affine (the default) or spline.")] = None,
+    eigenfaces: Annotated[int | None, _choice("Default: 50 for the tree, else 200.")] = None,
+    mirror: Annotated[bool, _choice("Also learn each training face flipped.")] = True,
+    wireframe: Annotated[Path | None, _choice("For 3d: a .wfm file.", metavar="WFM")] = None,
+    protocol: Annotated[
+        str | None, _choice("sessions, random or split. Default: by the labels.", "Protocol")
+    ] = None,
+    folds: Annotated[int, _choice("Default: 10.", "Protocol", min=2)] = 10,
+    seed: Annotated[int, _choice("Default: 0.", "Protocol", min=0, max=2**31 - 1)] = 0,
+    export: Annotated[
+        list[Path] | None,
+        _choice("A recognizer (.npz), or features (.arff, .csv); repeatable.", "Output"),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace files that exist.", rich_help_panel="Output")
+    ] = False,
+) -> None:
+    """Measure how well people are recognized, after each normalization of their faces."""
+    from shapewright.engine.files import atomic_write
+    from shapewright.engine.recognition.experiment import run_experiment
+    from shapewright.engine.recognition.protocols import plan_folds
+    from shapewright.engine.recognition.recognizer import train_recognizer
+    from shapewright.engine.records import part_of
+    from shapewright.engine.schemes import IBUG_68
+    from shapewright.engine.training import load_model
+    from shapewright.workbench.tasks import recognition, recognition_export
+    from shapewright.workbench.tasks.normalization_rig import source_rig
+    from shapewright.workbench.tasks.recognition_sources import gather, source_samples
+
+    choices = normalization or (), classifier or ()
+    shared = {"features": features, "color": color, "warp": warp, "eigenfaces": eigenfaces}
+    # Mistakes in the options should not wait for the photos to be read.
+    recognition.pipelines_for(IBUG_68, *choices, **shared)
+    _check_exports(export or (), overwrite)
+    loaded = load_model(model) if model else None
+    with progress_bar() as progress:
+        samples, skipped = source_samples(source, images, labels, part_of(progress, 0, 0.05))
+        gathered = gather(samples, loaded, part_of(progress, 0.05, 0.25))
+        photos, scheme = gathered.photos, gathered.scheme
+        plan = plan_folds(photos, protocol or _protocol(gathered.photos, labels), folds, seed)
+        pipelines = recognition.pipelines_for(scheme, *choices, mirrored=mirror, **shared)
+        in_3d = any(pipeline.normalization == "3d" for pipeline in pipelines)
+        rig = source_rig(source, wireframe, scheme, gathered.samples) if in_3d else None
+        experiment = run_experiment(photos, pipelines, plan, rig, seed, part_of(progress, 0.25, 1))
+    summary = recognition.summarize(experiment, gathered)
+    summary["skipped"] = [vars(problem) for problem in skipped]
+    for kind, title in {"skipped": "Skipped", **recognition.PROBLEM_TITLES}.items():
+        list_problems(title, [f"{each['source']}: {each['cause']}" for each in summary[kind]])
+    if experiment.leaks:
+        say(recognition.LEAK_WARNING)
+    table = f"{_as_table(summary['rows'])}\n{recognition.describe(summary)}"
+    print(json.dumps(summary, indent=2) if as_json else table)
+    usual = recognition.recommended(scheme)
+    pipeline = usual if usual in pipelines else pipelines[-1]
+    for path in export or ():
+        if (suffix := path.suffix.lower()) == ".npz":
+            fitter = loaded or recognition_export.model_for_new_photos(scheme, gathered.samples)
+            train_recognizer(photos, pipeline, fitter, rig, seed).save(path)
+        else:
+            kind_of_table = suffix == ".arff", eigenfaces is not None
+            atomic_write(
+                path, recognition_export.feature_table(photos, pipeline, rig, *kind_of_table)
+            )
+        say(f"Wrote {path}, from {pipeline.title}.")
+
+
+def _protocol(photos: Sequence["Photo"], labels: Path | None) -> str:
+    """A split in the table decides. One that merely came with the photos may be for landmarks."""
+    train, test = ({p.person for p in photos if p.split == side} for side in ("train", "test"))
+    return "split" if (train | test if labels else train & test) else "sessions"
+
+
+def _check_exports(paths: Sequence[Path], overwrite: bool) -> None:
+    from shapewright.engine.errors import ShapewrightError
+
+    for path in paths:
+        if path.is_dir() or path.suffix.lower() not in (".npz", ".arff", ".csv"):
+            raise ShapewrightError(f"{path} cannot be exported. Name a .npz, .arff or .csv file.")
+        if path.exists() and not overwrite:
+            raise ShapewrightError(f"{path} exists. Write somewhere else, or add --overwrite.")
+
+
+def _as_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    names = [row["title"] + (" (default)" if row["default"] else "") for row in rows]
+    width = max(map(len, names))
+    lines = [
+        f"{'':{width}}{'accuracy':>10}{'95% interval':>17}{'errors':>8}{'rank 5':>9}{'EER':>8}"
+    ]
+    for name, row in zip(names, rows, strict=True):
+        interval = "{:.1%} to {:.1%}".format(*row["interval"])
+        lines.append(
+            f"{name:{width}}{row['accuracy']:10.1%}{interval:>17}{row['errors']:8}"
+            f"{row['rank_5']:9.1%}{row['equal_error_rate']:8.1%}"
+        )
+    return "\n".join(lines)
