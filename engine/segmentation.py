@@ -56,6 +56,14 @@ def cut_out(image: Image, polygon: Points) -> Image | None:
     return np.dstack([pixels * (alpha > 0)[..., None], alpha])
 
 
+def region_around(image: Image, points: Points, margin: float) -> tuple[Image, Array]:
+    """What the image has of the points' box, grown by a share of its size, and its corner."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    room = margin * (high - low).max()
+    corner, end = np.clip([low - room, high + room + 1], 0, image.shape[1::-1]).astype(int)
+    return image[corner[1] : end[1], corner[0] : end[0]], corner
+
+
 def _window(polygon: Points, size: tuple[int, ...]) -> tuple[slice, slice]:
     left, top = np.clip(np.floor(polygon.min(axis=0) + 0.5), 0, size).astype(int)
     right, bottom = np.clip(np.ceil(polygon.max(axis=0) + 0.5), 0, size).astype(int)

@@ -9,8 +9,9 @@ import numpy as np
 
 from shapewright.engine.fitting.detection import detect_faces
 from shapewright.engine.fitting.model import Model
-from shapewright.engine.fitting.tracking_motion import Motion, measure_motion, region_around
+from shapewright.engine.fitting.tracking_motion import Motion, measure_motion
 from shapewright.engine.records import Array, Box, Fit, Image, Points
+from shapewright.engine.segmentation import region_around
 from shapewright.engine.shape.procrustes import align
 
 Status = Literal["detected", "tracked", "carried", "lost"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapewright.engine.fitting.detection import to_gray
 from shapewright.engine.records import Array, Image, Points
+from shapewright.engine.segmentation import region_around
 from shapewright.engine.shape.procrustes import to_complex, to_points
 
 # Flow is measured in a copy where the object is this many pixels large, whatever the video's size.
@@ -46,14 +47,6 @@ def measure_motion(before: Image, after: Image, points: Points) -> Motion | None
     if motion is None:
         return None
     return Motion(motion.a, origin * (1 - motion.a) + motion.b / scale)
-
-
-def region_around(frame: Image, points: Points, margin: float) -> tuple[Image, Array]:
-    """What the frame has of the points' box, grown by a share of its size, and its corner."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    room = margin * (high - low).max()
-    corner, end = np.clip([low - room, high + room + 1], 0, frame.shape[1::-1]).astype(int)
-    return frame[corner[1] : end[1], corner[0] : end[0]], corner
 
 
 def _patch(region: Image, scale: float) -> Array:
