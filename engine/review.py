@@ -16,10 +16,12 @@ from shapewright.engine.shape.frame import mirrored, pose, unit_reference
 from shapewright.engine.shape.procrustes import align, to_complex, to_points
 
 # In standard deviations of a point, given all the others.
-_STRAY = 5.5
+_STRAY = 6.0
 # The whole shape's miss, in multiples of the usual one.
 _FAR = 2.2
 _PRIOR_SAMPLES = 30
+# The prior is made for new photos' errors; labels agree with their neighbors more closely.
+_PRIOR_SCALE = 0.3
 _SWAP_CANDIDATES = 4
 
 
@@ -67,7 +69,7 @@ def _precision(misses: Array, prior: Array) -> Array:
     rows = rows.reshape(len(rows), -1)
     # Each sample is judged by a covariance that includes it, so the prior must outweigh it.
     weight = max(_PRIOR_SAMPLES, rows.shape[1])
-    covariance = rows.T @ rows + weight * prior * (np.mean(rows**2) + 1e-9)
+    covariance = rows.T @ rows + weight * _PRIOR_SCALE * prior * (np.mean(rows**2) + 1e-9)
     return np.linalg.inv(covariance / (len(rows) + weight))
 
 
