@@ -6,18 +6,18 @@ Every variant is trained on the same examples with the same seed, and fits once 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from shapewright.engine.color import ILLUMINANTS, relight, to_image
+from shapewright.engine.color import ILLUMINANTS, relight
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
 from shapewright.engine.fitting.detection import detect_faces
-from shapewright.engine.fitting.fitter import Fitter
 from shapewright.engine.fitting.training_set import TrainingSet, prepare
 from shapewright.engine.images import read_image
 from shapewright.engine.inference import box_around
@@ -35,15 +35,13 @@ from shapewright.engine.records import (
 )
 from shapewright.engine.shape.frame import size_of
 from shapewright.engine.shape.procrustes import bounding_box, centroid_size
-from shapewright.engine.shape.warp import WARPS, build_warp
+from shapewright.engine.shape.warp import WARPS
 
 MOST_TESTED = 1000
-TEMPLATE_SIDE = 128
 TEXTURE_METHODS = {"template": TEMPLATE, "aam": AAM}
 _DETECTION_SIDE = 480
 # A fit reads no finer than this many pixels across the object, nor further out than its size.
 _ENOUGH_PIXELS = 80
-_MOST_AVERAGED = 100
 _SHARE_OF_READING, _SHARE_OF_TRAINING = 0.05, 0.65
 
 
@@ -128,7 +126,7 @@ class Comparison:
     """`(m, f, l, 3)`."""
     reference: Points
     template: Image
-    """The mean texture on `reference`, large enough to look at."""
+    """That of the fitters' `Portrait`."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -172,7 +170,7 @@ def compare_colors(
         np.array([measures(x, s.points, data.scheme) for x, s in zip(starts, tested, strict=True)]),
         np.array([measures(x, s.points, data.scheme) for x, s in zip(points, tested, strict=True)]),
         data.placement.reference,
-        _mean_texture(data),
+        trained[0][0].portrait.template,
         tuple(problems),
     )
 
@@ -199,7 +197,7 @@ def _check_choice(kind: str, chosen: Sequence[str], known: Sequence[str]) -> Non
         raise ShapewrightError(f"The comparison needs at least one {kind}. {choices}")
 
 
-def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[Fitter]]:
+def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[TextureFitter]]:
     """For each of the plan's fitters: that of all the data, then one without each fold."""
     trained, count = [], len(plan.fitters)
     for index, (name, warp) in enumerate(plan.fitters):
@@ -210,7 +208,7 @@ def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[F
         rng, options = np.random.default_rng(plan.seed), VARIANTS[name].options
         method = TEXTURE_METHODS[plan.method]
         trained.append(method.train(data, "default", rng, report, warp=warp, **options))
-    return trained
+    return cast(list[Sequence[TextureFitter]], trained)
 
 
 def _jobs(
@@ -225,7 +223,7 @@ def _jobs(
 
 
 def _fit(
-    sample: Sample, fitters: list[Fitter], plan: Plan, data: TrainingSet
+    sample: Sample, fitters: list[TextureFitter], plan: Plan, data: TrainingSet
 ) -> tuple[Points, Array] | Problem:
     """The start, and the `(f, l, n, 2)` fits from it."""
     name = sample.name or str(sample.path)
@@ -274,10 +272,3 @@ def _part_around(photo: Image, shape: Points, size: float) -> tuple[Image, Array
     part = photo[corner[1] : end[1], corner[0] : end[0]]
     small = cv2.resize(part, reduced.tolist(), interpolation=cv2.INTER_AREA)
     return np.asarray(small), corner, (end - corner) / reduced
-
-
-def _mean_texture(data: TrainingSet) -> Image:
-    warp = build_warp(data.placement.reference, TEMPLATE_SIDE, margin=0.02)
-    crops = data.crops[:: -(-len(data.crops) // _MOST_AVERAGED)]
-    textures = [warp.texture(crop.image, crop.points) for crop in crops]
-    return to_image(warp.picture(np.mean(textures, axis=0)))

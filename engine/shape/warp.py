@@ -54,7 +54,7 @@ class Warp:
         return cv2.remap(
             pixels.astype(np.float32),
             where.astype(np.float32),
-            None,  # type: ignore[call-overload]
+            None,
             cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
         )[self.mask]

@@ -9,17 +9,39 @@ from typer import Argument, Option
 from shapewright.workbench.commands import options
 from shapewright.workbench.commands.terminal import list_problems, progress_bar
 
+_TEXTURE = "Options of template and aam"
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".tps": "tps", ".xml": "dlib", ".json": "coco"}
+
+
+def _texture(metavar: str | None, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=_TEXTURE)
 
 
 def train(
     source: options.Source,
     out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The .npz file to write.")],
-    method: Annotated[str, Option(metavar="M", help="The fitting method.")] = "cascade",
-    preset: Annotated[str, Option(metavar="P", help="The method's preset.")] = "default",
+    method: Annotated[
+        str, Option(metavar="M", help="cascade, template, aam or objective.")
+    ] = "cascade",
+    preset: Annotated[str, Option(metavar="P", help="default or accurate.")] = "default",
     seed: Annotated[int, Option(min=0, help="The same seed gives the same model.")] = 0,
     images: options.Images = None,
     labels: options.LabelsTable = None,
+    color_transfer: Annotated[
+        str | None, _texture("SPACE", "i1i2i3 (default), lalphabeta, rgb, cielab, ycrcb or none.")
+    ] = None,
+    gray: Annotated[bool, _texture(None, "Fit in gray.", "--gray")] = False,
+    warp: Annotated[str | None, _texture("KIND", "affine (default) or spline.")] = None,
+    local: Annotated[bool, _texture(None, "Transfer only typical colors.", "--local")] = False,
+    reach: Annotated[
+        float | None, _texture("R", "Of local transfer, in deviations. Default: 4.")
+    ] = None,
+    distance: Annotated[
+        str | None, _texture("D", "Of local transfer: euclidean (default) or mahalanobis.")
+    ] = None,
+    template_image: Annotated[
+        str | None, _texture("NAME", "Use this image's texture, not the mean.")
+    ] = None,
 ) -> None:
     """Train a model on the labelled images outside the test split."""
     from shapewright.workbench.commands.reading import read_labelled
@@ -27,9 +49,17 @@ def train(
     from shapewright.workbench.tasks.wording import counted, error_unit
 
     check_model_path(out)
+    given = _given(
+        color_transfer=color_transfer,
+        gray=gray,
+        warp=warp,
+        local=local,
+        reach=reach,
+        distance=distance,
+    )
     samples = read_labelled(source, images, labels)
     with progress_bar() as progress:
-        outcome = train_with_test(samples, progress, method, preset, seed)
+        outcome = train_with_test(samples, progress, method, preset, seed, template_image, **given)
     outcome.model.save(out)
     list_problems("Skipped", outcome.problems)
     summary = outcome.model.summary
@@ -41,6 +71,16 @@ def train(
     print(f"Errors are in percent of {error_unit(outcome.model.scheme)}.")
 
 
+def _given(**values: Any) -> dict[str, Any]:
+    """The options that were typed, as the engine spells them."""
+    typed = {
+        name: value.lower() if isinstance(value, str) else value
+        for name, value in values.items()
+        if value is not None and value is not False
+    }
+    return typed | ({"color_transfer": None} if typed.get("color_transfer") == "none" else {})
+
+
 def fit(
     model: options.ModelFile,
     images: Annotated[list[Path], Argument(metavar="IMAGES", help="Images, or their folders.")],
@@ -49,6 +89,9 @@ def fit(
         str | None,
         Option(metavar="F", help=f"{options.FORMAT_NAMES}. Default: by OUT's suffix, or pts."),
     ] = None,
+    masks: Annotated[
+        bool, Option("--masks", help="Also write each image's mask and cut-outs, as PNG.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the landmarks of every object in some images."""
@@ -57,7 +100,9 @@ def fit(
     from shapewright.engine.training import load_model
     from shapewright.workbench.tasks.exporting import Selection, write_landmarks
     from shapewright.workbench.tasks.fitting import fit_images
+    from shapewright.workbench.tasks.masks import write_masks
     from shapewright.workbench.tasks.sources import image_files
+    from shapewright.workbench.tasks.wording import counted
 
     format = format or _FORMAT_BY_SUFFIX.get(out.suffix.lower(), "pts")
     format_named(format)
@@ -72,6 +117,11 @@ def fit(
     selection = Selection((), fitted.samples, ())
     list_problems("Left out", write_landmarks(selection, out, format, overwrite=overwrite))
     print(f"Wrote {selection} to {out}.")
+    if masks:
+        folder = out / "masks" if out.is_dir() else out.with_name(f"{out.stem}-masks")
+        with progress_bar() as progress:
+            count = write_masks(fitted.samples, folder, overwrite, progress)
+        print(f"Wrote {counted(count, 'picture')} of masks and cut-outs to {folder}.")
 
 
 def evaluate(

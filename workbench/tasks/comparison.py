@@ -12,13 +12,11 @@ from shapewright.db.jobs import Job
 from shapewright.db.labels import accepted_labels
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run
-from shapewright.engine.color import to_image
 from shapewright.engine.comparison import VARIANTS, Comparison, Plan, compare_colors
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.appearance.coloring import Coloring
-from shapewright.engine.fitting.appearance.view import in_gray
+from shapewright.engine.fitting.appearance.portrait import Portrait
 from shapewright.engine.records import Array, Image, Points, Problem, Progress, Scheme
-from shapewright.engine.shape.warp import build_warp
 from shapewright.workbench.tasks import jobs
 from shapewright.workbench.tasks.training import with_images
 
@@ -36,7 +34,8 @@ def compare_project(project: Project, progress: Progress, **settings: Any) -> di
     comparison = compare_colors([label.sample for label in labels], plan, progress)
     data = io.BytesIO()
     values = {field.name: getattr(comparison, field.name) for field in fields(comparison)}
-    np.savez(data, **{name: each for name, each in values.items() if isinstance(each, np.ndarray)})
+    arrays: dict[str, Any] = {name: v for name, v in values.items() if isinstance(v, np.ndarray)}
+    np.savez(data, **arrays)
     run = add_run(
         project,
         KIND,
@@ -72,13 +71,8 @@ def adapted_template(comparison: Comparison, variant: str, photo: Image, points:
     """The template as this variant colors it for the object at `points` (Figure 4a), as RGBA."""
     options = dict(VARIANTS[variant].options)
     coloring = Coloring(options.pop("color_transfer"), **options)
-    warp = build_warp(comparison.reference, len(comparison.template), margin=0.01)
-    template, texture = comparison.template[warp.mask], warp.texture(photo, points)
-    if coloring.gray:
-        template, texture = in_gray(template), in_gray(texture)
-    if transfer := coloring.transfer(template, np.ones(len(template), bool)):
-        template = transfer.toward(texture)
-    return to_image(warp.picture(np.c_[template, np.full(len(template), 255)]))
+    portrait = Portrait(comparison.reference, comparison.template, np.zeros(0, np.int8))
+    return portrait.adapted(coloring, photo, points)
 
 
 @lru_cache(maxsize=2)

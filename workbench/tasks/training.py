@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import is_zipfile
@@ -48,7 +48,13 @@ def start_training(project: Project, *, automatic: bool = False, **settings: Any
 
 
 def train_with_test(
-    samples: Sequence[Sample], progress: Progress, method: str, preset: str, seed: int
+    samples: Sequence[Sample],
+    progress: Progress,
+    method: str,
+    preset: str,
+    seed: int,
+    template_image: str | None = None,
+    **options: Any,
 ) -> Outcome:
     """Train on the samples outside the test split, then fit those inside it."""
     learned = [index for index, sample in enumerate(samples) if sample.split != "test"]
@@ -57,7 +63,10 @@ def train_with_test(
         raise ShapewrightError(too_few_labels(count))
     share = 1 - _SHARE_OF_TESTING if tested else 1.0
     chosen = [samples[index] for index in learned]
-    training = train_and_validate(chosen, method, preset, seed, part_of(progress, 0, share))
+    if template_image is not None:
+        options["template_sample"] = _position_of(template_image, chosen)
+    learning = part_of(progress, 0, share)
+    training = train_and_validate(chosen, method, preset, seed, learning, **options)
     fits = {learned[position]: fit for position, fit in training.held_out.items()}
     cause = "Not trained on: it lacks its image, or has under two distinct points."
     unused = tuple(Problem(samples[index].name, cause) for index in learned if index not in fits)
@@ -80,6 +89,7 @@ def train_project(
     seed: int = 0,
     automatic: bool = False,
     name: str = "",
+    **options: Any,
 ) -> dict[str, Any]:
     """Train on the project's accepted labels, and make that model the current one."""
     began = time.monotonic()
@@ -89,7 +99,8 @@ def train_project(
         labels, problems = with_images(accepted_labels(project))
     if stored is None:
         raise ShapewrightError(too_few_labels(0))
-    outcome = train_with_test([label.sample for label in labels], progress, method, preset, seed)
+    samples = [label.sample for label in labels]
+    outcome = train_with_test(samples, progress, method, preset, seed, **options)
     progress(1.0, "Saving the model")
     summary = asdict(outcome.model.summary) | {
         "n_test": outcome.n_test,
@@ -102,7 +113,7 @@ def train_project(
         run = add_run(
             project,
             "train",
-            settings={"method": method, "preset": preset, "scheme_id": stored.id},
+            settings={"method": method, "preset": preset, "scheme_id": stored.id, **options},
             seed=seed,
             inputs=[(label.image_id, label.revision_id) for label in labels],
             result={"problems": [asdict(problem) for problem in (*problems, *outcome.problems)]},
@@ -160,6 +171,17 @@ def with_images(labels: Sequence[Label]) -> tuple[list[Label], list[Problem]]:
             cause = "Its file is missing from the project's folder. Import the image again."
             problems.append(Problem(label.sample.name, cause))
     return kept, problems
+
+
+def _position_of(image: str, samples: Sequence[Sample]) -> int:
+    names = [sample.name.casefold() for sample in samples]
+    for candidates in (names, [PurePosixPath(name).name for name in names]):
+        if image.casefold() in candidates:
+            return candidates.index(image.casefold())
+    raise ShapewrightError(
+        f"{image} cannot be the template: no labelled image outside the test split has that name. "
+        f"Name one such as {samples[0].name}."
+    )
 
 
 def _keep_files(

@@ -97,7 +97,11 @@ def _choose_run(project: Project, runs: list[Run]) -> Run | None:
         for run in runs
     }
     chosen = st.selectbox(
-        "Comparison", list(names), format_func=names.get, label_visibility="collapsed", width=400
+        "Comparison",
+        list(names),
+        format_func=names.__getitem__,
+        label_visibility="collapsed",
+        width=400,
     )
     st.button("Remove", type="tertiary", on_click=_remove, args=(project, chosen))
     return next(run for run in runs if run.id == chosen)

@@ -2,11 +2,13 @@
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from shapewright.db.images import ImageFilter, ImageRecord, get_image, list_images
 from shapewright.db.models import ModelRecord
 from shapewright.db.objects import objects_in
 from shapewright.db.project import Project
+from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.images import read_image
 from shapewright.engine.records import Array
@@ -16,7 +18,7 @@ from shapewright.workbench.figures.tiles import image_tile
 from shapewright.workbench.tasks.held_out import HeldOut, held_out_of, mean_of_present
 from shapewright.workbench.tasks.training import open_model
 from shapewright.workbench.tasks.wording import error_unit
-from shapewright.workbench.views import inspect_fit, kit
+from shapewright.workbench.views import inspect_fit, inspect_texture, kit
 from shapewright.workbench.views.model_choice import choose_model
 
 _WORST_A_PAGE = 6
@@ -30,13 +32,19 @@ def show() -> None:
     if record is None:
         kit.empty_state("There is no model to inspect yet.", "train")
         return
-    known, new = st.tabs(["Labelled images", "A new photo"], key="inspect tab", on_change="rerun")
-    if known.open:
-        with known:
-            _held_out_fits(project, record, open_model(record))
-    else:
+    model = open_model(record)
+    titles = ["Labelled images", "A new photo"]
+    titles += ["Texture model"] * isinstance(model.fitter, TextureFitter)
+    known, new, *texture = st.tabs(titles, key="inspect tab", on_change="rerun")
+    if new.open:
         with new:
-            inspect_fit.new_photo(open_model(record))
+            inspect_fit.new_photo(model)
+    elif isinstance(model.fitter, TextureFitter) and texture[0].open:
+        with texture[0]:
+            inspect_texture.modes(model.fitter)
+    else:
+        with known:
+            _held_out_fits(project, record, model)
 
 
 def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
@@ -45,6 +53,7 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
         kit.empty_state("No held-out fits are stored with this model. Train it again.", "train")
         return
     photo, plots = st.columns([3, 2], gap="large")
+    closer = st.container()
     with plots:
         _statistics(results, model)
     removed = [image.id for image in list_images(project, ImageFilter(removed=True))]
@@ -62,7 +71,7 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
         with grid.container(gap=None):
             _card(project, results, row, model, key)
     with photo, kit.messages():
-        _one_fit(project, results, st.session_state.get(key, ranked[0]), model)
+        _one_fit(project, results, st.session_state.get(key, ranked[0]), model, closer)
 
 
 def _statistics(results: HeldOut, model: Model) -> None:
@@ -85,7 +94,9 @@ def _statistics(results: HeldOut, model: Model) -> None:
         kit.chart(curves.error_by_point(by_point, model.shape_model.mean, model.scheme))
 
 
-def _one_fit(project: Project, results: HeldOut, row: int, model: Model) -> None:
+def _one_fit(
+    project: Project, results: HeldOut, row: int, model: Model, closer: DeltaGenerator
+) -> None:
     image = _image_of(project, results, row)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
@@ -93,8 +104,10 @@ def _one_fit(project: Project, results: HeldOut, row: int, model: Model) -> None
         )
         if st.button("Open in the editor", icon=":material/edit:", size="small"):
             kit.open_in_editor(image.id)
-    label = results.labels[row].astype(float)
-    inspect_fit.stages(read_image(image.path), [results.fit(row)], model.scheme, label)
+    photo, fits, label = read_image(image.path), [results.fit(row)], results.labels[row]
+    inspect_fit.stages(photo, fits, model.scheme, label.astype(float))
+    with closer:
+        inspect_fit.closer_look(model, photo, fits, image.name, trained_on=not results.in_test[row])
 
 
 def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) -> None:

@@ -7,17 +7,23 @@ import numpy as np
 import streamlit as st
 
 from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.images import IMAGE_SUFFIXES, decode_image
 from shapewright.engine.records import Fit, Image, Points, Sample, Scheme, no_progress
+from shapewright.engine.shape.warp import build_warp
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.photos import photo_figure
+from shapewright.workbench.figures.texture import spline_grid
 from shapewright.workbench.tasks.exporting import Selection, prepare_download
 from shapewright.workbench.tasks.fitting import nothing_found
 from shapewright.workbench.tasks.held_out import mean_of_present
 from shapewright.workbench.tasks.wording import counted
-from shapewright.workbench.views import kit
+from shapewright.workbench.views import inspect_cutout, inspect_objective, inspect_texture, kit
+
+_OWN_VIEWS = {"template": "Texture", "aam": "Texture", "objective": "Objective"}
+_WARP_SIDE = 16
 
 
 @st.fragment
@@ -40,6 +46,53 @@ def stages(image: Image, fits: Sequence[Fit], scheme: Scheme, label: Points | No
     focus = np.concatenate([*(fit.points for fit in fits), *([] if label is None else [label])])
     with picture:
         kit.chart(photo_figure(image, layers, focus))
+
+
+@st.fragment
+def closer_look(
+    model: Model, image: Image, fits: Sequence[Fit], name: str, trained_on: bool = False
+) -> None:
+    """What the model's method can tell about a fit, the fit's warp, and its cut-out."""
+    own = _OWN_VIEWS.get(model.summary.method)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        views = [*filter(None, [own]), "Spline grid", "Cut-out"]
+        view = st.segmented_control("Look closer", views, default=own, label_visibility="collapsed")
+        fit = fits[0]
+        if len(fits) > 1 and view not in (None, "Cut-out"):
+            numbers = range(1, len(fits) + 1)
+            fit = fits[st.selectbox("Object", numbers, label_visibility="collapsed", width=90) - 1]
+        if trained_on and view == "Texture":
+            st.caption("Fitted again from the same start by the final model, which has seen it.")
+    with kit.messages():
+        if view == "Texture" and isinstance(model.fitter, TextureFitter):
+            inspect_texture.iterations(model.fitter, image, fit.stages[0], model.scheme)
+        elif view == "Objective":
+            inspect_objective.show(model, image, fit.points)
+        elif view == "Spline grid":
+            _spline_grid(model, image, fit.points)
+        elif view == "Cut-out":
+            inspect_cutout.show(image, fits, model.scheme, name)
+
+
+def _spline_grid(model: Model, image: Image, points: Points) -> None:
+    reference = model.placement.reference
+    # The margin lets landmarks that lie on one line have a warp too.
+    warp = build_warp(reference, _WARP_SIDE, margin=0.5)
+    picture, figures = st.columns([3, 2], gap="large")
+    with picture:
+        kit.chart(spline_grid(image, reference, Layer(points, model.scheme, style.FIT)), "grid")
+    with figures:
+        st.markdown("A square grid on the mean shape, bent onto this fit by a thin-plate spline.")
+        st.metric(
+            "Bending energy",
+            f"{warp.bending_energy(points):.3f}",
+            help="0 if the fit is only a moved, turned, stretched or sheared mean shape.",
+        )
+        st.metric(
+            "Folded triangles",
+            f"{warp.folded_triangles(points)} of {len(warp.triangles)}",
+            help="Turned inside out. A piecewise-affine warp reads a wrong texture there.",
+        )
 
 
 def new_photo(model: Model) -> None:
@@ -71,3 +124,4 @@ def new_photo(model: Model) -> None:
     controls.download_button(
         "Download the points as CSV", table.data, table.name, on_click="ignore"
     )
+    closer_look(model, image, fits, file.name)

@@ -1,7 +1,5 @@
 """The Train page: start a training, compare the models, and see how the shapes vary."""
 
-from typing import Any
-
 import numpy as np
 import streamlit as st
 
@@ -11,12 +9,12 @@ from shapewright.db.labels import count_labels
 from shapewright.db.models import ModelRecord
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
-from shapewright.engine.training import METHODS, MIN_IMAGES, PRESETS
+from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.figures import curves, shapes
 from shapewright.workbench.tasks import jobs, training
 from shapewright.workbench.tasks.shapes import ShapeStatistics, shape_statistics
 from shapewright.workbench.tasks.wording import counted, duration, error_unit, moment
-from shapewright.workbench.views import kit
+from shapewright.workbench.views import kit, train_settings
 from shapewright.workbench.views.job_panel import job_panel
 
 _COLUMNS = {
@@ -56,12 +54,7 @@ def _controls(project: Project, learned: int, tested: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         button = st.container(width="content")
         with st.popover("Settings", icon=":material/tune:"):
-            settings: dict[str, Any] = {
-                "name": st.text_input("Name", placeholder="Optional"),
-                "method": st.selectbox("Method", list(METHODS)),
-                "preset": st.selectbox("Preset", list(PRESETS)),
-                "seed": st.number_input("Seed", 0, 2**31 - 1, help="Same seed, same model."),
-            }
+            settings = train_settings.ask(project)
         test = f", and is tested on the {tested:,} of the test split" if tested else ""
         st.caption(f"It learns from {counted(learned, 'labelled image')}{test}.")
     busy = running is not None and not running.arguments.get("automatic")
@@ -97,7 +90,7 @@ def _model_row(project: Project, record: ModelRecord) -> None:
     cells = [
         kit.text(record.name) + (" :blue-badge[in use]" if record.current else ""),
         f"{moment(record.created_at)}, in {duration(summary['seconds'])}",
-        kit.text(f"{summary['method']}, {summary['preset']}"),
+        kit.text(train_settings.describe(summary)),
         f"{summary['n_samples']:,}",
         "–" if error is None else f"**{error:.2f}** by {kit.text(summary['held_out_by'])}",
         "–" if test_error is None else f"**{test_error:.2f}**",

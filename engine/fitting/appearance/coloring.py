@@ -24,6 +24,10 @@ class Coloring:
                 f"Colors cannot be transferred in {self.space!r}. "
                 f"Choose from {', '.join(TRANSFER_SPACES)}, or none."
             )
+        if self.local and self.space is None:
+            raise ShapewrightError(
+                "Local transfer needs a color space. Choose one, or leave out the local settings."
+            )
         if self.distance not in DISTANCES:
             raise ShapewrightError(
                 f"There is no color distance {self.distance!r}. Choose {' or '.join(DISTANCES)}."
@@ -33,8 +37,8 @@ class Coloring:
                 f"The reach is {self.reach}, but must be above 0. Try {DEFAULT_REACH:g} deviations."
             )
 
-    def transfer(self, template: Array, hull: Array) -> ColorTransfer | None:
-        """Prepare `(p, 3)` colors, whose statistics come from the pixels in `hull`."""
+    def transfer(self, template: Array, hull: Array | None = None) -> ColorTransfer | None:
+        """Prepare `(p, 3)` colors, whose statistics come from the pixels in `hull`, or all."""
         if self.space is None:
             return None
         reach = self.reach if self.local else None

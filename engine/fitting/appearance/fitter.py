@@ -5,6 +5,8 @@ from enum import Enum
 
 import numpy as np
 
+from shapewright.engine.fitting.appearance.coloring import Coloring
+from shapewright.engine.fitting.appearance.portrait import Portrait
 from shapewright.engine.fitting.appearance.shapes import ShapeSpace
 from shapewright.engine.fitting.appearance.texture import Reading, TextureModel, surroundings
 from shapewright.engine.fitting.appearance.view import COLORS, View
@@ -54,6 +56,11 @@ class TextureFitter:
     shapes: ShapeSpace
     levels: tuple[Level, ...]
     """Coarse to fine."""
+    portrait: Portrait
+
+    @property
+    def coloring(self) -> Coloring:
+        return self.levels[-1].texture.coloring
 
     def refine(self, image: Image, start: Points, near: bool = False) -> Trace:
         descents = self.descend(image, start, near)

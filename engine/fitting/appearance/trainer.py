@@ -1,19 +1,18 @@
 """Training the `template` and `aam` methods level by level, with a sibling for each fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from shapewright.engine.color import DEFAULT_REACH
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.fitting.appearance.averaging import TextureSource
 from shapewright.engine.fitting.appearance.coloring import Coloring
 from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.appearance.pictures import Picture, plain_picture, varied_picture
 from shapewright.engine.fitting.appearance.regression import Examples, learn_level
 from shapewright.engine.fitting.appearance.shapes import learn_shape_space, random_bends
-from shapewright.engine.fitting.appearance.texture import TextureModel
-from shapewright.engine.fitting.appearance.view import COLORS, EDGE_BANDS
 from shapewright.engine.fitting.fitter import Method
 from shapewright.engine.fitting.training_set import TrainingSet
 from shapewright.engine.parallel import in_threads
@@ -30,6 +29,7 @@ _SHARE_BORROWED = 0.7
 _MOST_AVERAGED = 600
 _MOST_TEXTURE_MODES = 12
 _IMAGES_FOR_EACH_MODE = 3
+# The strength of smooth deformations, for a handful of images and for a thousand.
 _BENDING = (1.0, 0.3)
 
 
@@ -65,16 +65,19 @@ def train_fitters(
     gray: bool = False,
     warp: str = "affine",
     local: bool = False,
-    reach: float = DEFAULT_REACH,
-    distance: str = "euclidean",
+    reach: float | None = None,
+    distance: str | None = None,
     template_sample: int | None = None,
 ) -> list[TextureFitter]:
     """The fitter of all the data, then one without each fold.
 
-    The template is the mean texture, or that of the sample at position `template_sample`.
+    A `reach` or a `distance` makes the transfer `local`. The template is the mean texture,
+    or that of the sample at position `template_sample`.
     """
     preset, reference = presets[preset_name], data.placement.reference
-    coloring = Coloring(color_transfer, gray, local, reach, distance)
+    local = local or reach is not None or distance is not None
+    reach = DEFAULT_REACH if reach is None else reach
+    coloring = Coloring(color_transfer, gray, local, reach, distance or Coloring.distance)
     warps = [_warp_of(reference, pixels, warp, margin) for pixels, margin in preset.levels]
     chosen = _chosen_picture(data, template_sample)
     flips = (False, True) if data.scheme.mirror else (False,)
@@ -86,17 +89,18 @@ def train_fitters(
     count = int(np.interp(plenty, (0, 1), preset.pictures))
     examples = _draw_examples(data, plain, count, bending, rng)
     shapes = _random_starts(examples, to_complex(reference), rng)
-    averaged = plain[:: -(-len(plain) // _MOST_AVERAGED)]
     n_modes = min(len(data.crops) // _IMAGES_FOR_EACH_MODE, _MOST_TEXTURE_MODES)
+    averaged = plain[:: -(-len(plain) // _MOST_AVERAGED)]
+    source = TextureSource(averaged, chosen, coloring, n_modes if preset.statistical else 0)
     done = np.cumsum([100, *(pixels for pixels, _ in preset.levels)])
     trained = []
     for index, each in enumerate(warps):
-        texture = _learn_texture(each, coloring, averaged, chosen, n_modes * preset.statistical)
         share = part_of(progress, done[index] / done[-1], done[index + 1] / done[-1])
-        levels, moved = learn_level(texture, space, examples, shapes, share)
+        levels, moved = learn_level(source.model(each), space, examples, shapes, share)
         trained.append(levels)
         shapes = _next_starts(examples, space.mean, shapes, moved, rng)
-    return [TextureFitter(space, levels) for levels in zip(*trained, strict=True)]
+    portrait = source.portrait(reference, trained[-1][0].texture)
+    return [TextureFitter(space, levels, portrait) for levels in zip(*trained, strict=True)]
 
 
 def _method(presets: dict[str, Preset]) -> Method:
@@ -121,24 +125,6 @@ def _chosen_picture(data: TrainingSet, position: int | None) -> Picture | None:
             "training sample that has its image and its landmarks."
         )
     return plain_picture(data, data.positions.index(position))
-
-
-def _learn_texture(
-    warp: Warp, coloring: Coloring, pictures: list[Picture], chosen: Picture | None, n_modes: int
-) -> TextureModel:
-    """The template and, for an appearance model, the principal modes of what differs from it."""
-    blank = np.zeros((len(warp.matrix), COLORS + EDGE_BANDS * bool(n_modes)), np.float32)
-    model = TextureModel(warp, coloring, blank, np.zeros((0, blank.size), np.float32), np.zeros(0))
-    read = [picture.textures(model, picture.truth[None]) for picture in pictures]
-    shown = [chosen.textures(model, chosen.truth[None])] if chosen else read
-    model = replace(model, template=np.mean([textures[0] for textures, _ in shown], axis=0))
-    if not n_modes:
-        return model
-    rows = np.array([model.compare(each[0], visible[0]).residual.ravel() for each, visible in read])
-    _, singular, axes = np.linalg.svd(rows, full_matrices=False)
-    return replace(
-        model, modes=axes[:n_modes].copy(), deviations=singular[:n_modes] / len(rows) ** 0.5
-    )
 
 
 def _draw_examples(

@@ -47,7 +47,7 @@ class View:
         values = cv2.remap(
             self.pixels,
             where.view(np.float32).reshape(*positions.shape, 2),
-            None,  # type: ignore[call-overload]
+            None,
             cv2.INTER_LINEAR,
             borderMode=cv2.BORDER_REPLICATE,
         )

@@ -1,0 +1,81 @@
+"""What a texture fit saw at each step, how its error fell, and the warp that it ended with."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import plotly.graph_objects as go
+
+from shapewright.engine.fitting.appearance.fitter import Descent
+from shapewright.engine.fitting.appearance.portrait import with_alpha
+from shapewright.engine.fitting.appearance.texture import Reading
+from shapewright.engine.fitting.appearance.view import COLORS
+from shapewright.engine.records import Array, Image, Points
+from shapewright.engine.shape.warp import Warp, spline_matrix
+from shapewright.workbench.figures import style
+from shapewright.workbench.figures.overlays import Layer, around
+from shapewright.workbench.figures.photos import add_lines, add_shape, photo_figure
+
+PICTURE_SIDE = 176
+_RESIDUAL_GAIN = 2
+_GRID_CELLS, _STEPS_IN_A_CELL = 16, 4
+
+
+def reading_pictures(warp: Warp, reading: Reading) -> dict[str, Image]:
+    """RGBA pictures by title, in the coarse pixels that the fit compared."""
+    textures = {
+        "Template": reading.template[:, :COLORS],
+        "Warped photo": reading.texture[:, :COLORS],
+        f"Residual, ×{_RESIDUAL_GAIN}": 128 + _RESIDUAL_GAIN * reading.residual[:, :COLORS],
+    }
+    pictures = {title: with_alpha(warp, colors) for title, colors in textures.items()}
+    for picture in list(pictures.values())[1:]:
+        picture[warp.picture(~reading.visible)] = 0
+    size = (2 * PICTURE_SIDE,) * 2
+    return {
+        title: np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST))
+        for title, picture in pictures.items()
+    }
+
+
+def error_curve(descents: Sequence[Descent], step: int, error: float) -> go.Figure:
+    """Each level's texture error by step, with a ring at the step and error that are shown."""
+    figure = style.new_figure("Iteration", "Texture error (gray levels)", height=250)
+    first = 0
+    for number, descent in enumerate(descents, 1):
+        figure.add_scatter(
+            x=first + np.arange(len(descent.readings)),
+            y=[reading.error for reading in descent.readings],
+            mode="lines+markers",
+            name=f"Level {number}",
+            hovertemplate=f"%{{y:.2f}} · stopped because {descent.stop.value}",
+        )
+        first += len(descent.readings) - 1
+    ring = {"symbol": "circle-open", "size": 16, "color": style.MUTED, "line_width": 2}
+    return figure.add_scatter(
+        x=[step], y=[error], mode="markers", marker=ring, showlegend=False, hoverinfo="skip"
+    )
+
+
+def spline_grid(image: Image, reference: Points, fit: Layer) -> go.Figure:
+    """A grid around the reference shape, deformed onto the fit (the paper's Figure 3)."""
+    grid = _square_grid(reference)
+    bent = (spline_matrix(reference, grid.reshape(-1, 2)) @ fit.points).reshape(grid.shape)
+    figure = photo_figure(image, [], bent.reshape(-1, 2))
+    for lines in (bent[::_STEPS_IN_A_CELL], bent.swapaxes(0, 1)[::_STEPS_IN_A_CELL]):
+        pieces = np.stack([lines[:, :-1], lines[:, 1:]], axis=2)
+        add_lines(figure, pieces.reshape(-1, 2, 2), style.LABEL, opacity=0.7)
+    add_shape(figure, fit)
+    return figure
+
+
+def _square_grid(shape: Points) -> Array:
+    left, top, width, height = around(shape, margin=0.1, least=0)
+    cell = max(width, height) / _GRID_CELLS
+
+    def along(low: float, length: float) -> Array:
+        cells = round(length / cell)
+        shares = np.linspace(-0.5, 0.5, cells * _STEPS_IN_A_CELL + 1)
+        return low + length / 2 + cell * cells * shares
+
+    return np.stack(np.meshgrid(along(left, width), along(top, height)), axis=-1)
