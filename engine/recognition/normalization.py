@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -13,14 +13,15 @@ from shapewright.engine.shape.head import Pose
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import bounding_box
 from shapewright.engine.shape.warp import Warp, build_warp
-from shapewright.engine.shape.wireframe import Wireframe, anchor
+from shapewright.engine.shape.wireframe import Wireframe, anchor, frontal_areas
 from shapewright.engine.shape.wireframe_fit import HeadFit, Rig
 
 NORMALIZATIONS = {"crop": "Crop", "2d": "2D warp", "3d": "3D head"}
+WARP_LABELS = {"affine": "Piecewise affine", "spline": "Thin-plate spline"}
 SIZE = 96
 """The side of a texture, in pixels."""
 # The left, top and side, in millimeters, of the front view that the 3D texture shows.
-WINDOW = (-88.0, -59.0, 176.0)
+_WINDOW = (-88.0, -59.0, 176.0)
 # A pixel that appears this much narrower than its mirror image starts to be replaced, or is.
 _FORESHORTENED, _HIDDEN = 0.7, 0.35
 _SEAM = 0.03
@@ -75,10 +76,13 @@ class Warping:
     shape_model: ShapeModel
     kind: str = "affine"
     size: int = SIZE
+    unused: tuple[int, ...] = ()
+    """The points that no training shape had, which the shape model lacks."""
 
     @classmethod
     def learn(cls, shapes: Sequence[Points], kind: str, size: int = SIZE) -> "Warping":
-        return cls(build_shape_model(np.array(shapes)), kind, size)
+        unused = np.flatnonzero(np.isnan(shapes).all(axis=(0, 2))).tolist()
+        return cls(build_shape_model(np.delete(shapes, unused, axis=1)), kind, size, tuple(unused))
 
     @cached_property
     def warp(self) -> Warp:
@@ -89,8 +93,8 @@ class Warping:
         return self.warp.mask
 
     def positions(self, points: Points) -> Array:
-        positions = self.warp.positions(self.shape_model.complete(points))
-        return np.take(positions, self._nearest, axis=0)
+        whole = self.shape_model.complete(np.delete(points, list(self.unused), axis=0))
+        return np.take(self.warp.positions(whole), self._nearest, axis=0)
 
     def texture(self, face: Face) -> Image:
         return _sample(face.pixels, self.positions(face.points))
@@ -113,7 +117,14 @@ class Frontalizing:
 
     @cached_property
     def canvas(self) -> "Canvas":
-        return _canvas(self.rig.wireframe, self.size)
+        return canvas_of(self.rig.wireframe, self.size)
+
+    @cached_property
+    def textured_triangles(self) -> Array:
+        """Whether each of the wireframe's triangles lies on the texture."""
+        mean, triangles = self.rig.wireframe.mean, self.rig.wireframe.triangles
+        within = np.abs(on_texture(mean) - 0.5).max(axis=1) <= 0.51
+        return within[triangles].all(axis=1) & (frontal_areas(mean, triangles) < 0)
 
     def positions(self, points: Points) -> Array:
         return self.canvas.spread(self.rig.fit(points).pixels)
@@ -160,8 +171,14 @@ class Canvas:
         return (self.matrix @ values.astype(np.float32)).reshape(self.mask.shape + values.shape[1:])
 
 
-def _canvas(wireframe: Wireframe, size: int) -> Canvas:
-    left, top, side = WINDOW
+def on_texture(vertices: Array) -> Points:
+    """Where a wireframe's mean vertices lie on the 3D texture, as shares of its side."""
+    return (vertices[:, :2] - _WINDOW[:2]) / _WINDOW[2]
+
+
+@lru_cache(maxsize=4)
+def canvas_of(wireframe: Wireframe, size: int) -> Canvas:
+    left, top, side = _WINDOW
     steps = (np.arange(size) + 0.5) * side / size
     held = anchor(wireframe, np.dstack(np.meshgrid(left + steps, top + steps)).reshape(-1, 2))
     mask = held.inside.reshape(size, size)
@@ -182,4 +199,4 @@ def _nearest_inside(mask: Array) -> Array:
 
 def _sample(image: Image, positions: Array) -> Image:
     where, border = positions.astype(np.float32, copy=False), cv2.BORDER_REPLICATE
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, None, border)  # type: ignore[call-overload]
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, None, border)  # type: ignore[return-value]

@@ -103,7 +103,7 @@ def load_wireframe(data: bytes, name: str) -> Wireframe:
 
 def anchor(wireframe: Wireframe, places: Points) -> Anchors:
     """The surface that is seen at `(m, 2)` places from the front."""
-    areas = _frontal_areas(wireframe.mean, wireframe.triangles)
+    areas = frontal_areas(wireframe.mean, wireframe.triangles)
     triangles = wireframe.triangles[areas < -1e-6]
     corners = wireframe.mean[triangles]
     to_weights = np.linalg.inv(np.dstack([corners[..., :2], np.ones(triangles.shape)]))
@@ -126,14 +126,14 @@ def anchor(wireframe: Wireframe, places: Points) -> Anchors:
     return Anchors(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _frontal_areas(vertices: Array, triangles: Array) -> Array:
+def frontal_areas(vertices: Array, triangles: Array) -> Array:
     """Negative for the triangles that face the viewer."""
     return np.linalg.det(np.diff(vertices[triangles, :2], axis=1)) / 2
 
 
 def _facing_front(vertices: Array, triangles: Array) -> Array:
     """Files wind their triangles either way, and repeat vertices to make flat ones."""
-    areas = _frontal_areas(vertices, triangles)
+    areas = frontal_areas(vertices, triangles)
     wound = np.where(areas[:, None] > 0, triangles[:, ::-1], triangles)
     return wound[np.abs(areas) > 1e-6 * np.abs(areas).max()]
 

@@ -68,7 +68,7 @@ class Rig:
     def fit(self, points: Points) -> HeadFit:
         """The most probable head, by Gauss–Newton steps. Absent points are skipped."""
         seen = points[self._used]
-        present = np.isfinite(seen).all(axis=1)
+        present = np.isfinite(seen.sum(axis=1))
         if present.sum() < MIN_POINTS or not np.ptp(seen[present], axis=0).all():
             raise ShapewrightError(f"A 3D fit needs {MIN_POINTS} placed landmarks. Label more.")
         (a,), (b,) = similarity(self._tracks[:, 0, :2, 0], seen)

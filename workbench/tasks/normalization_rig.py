@@ -79,8 +79,14 @@ def stored_edits(project: Project) -> Edits:
     return get_setting(project, _edits_key(project), {})
 
 
-def save_edits(project: Project, edits: Edits) -> None:
-    set_setting(project, _edits_key(project), dict(edits))
+def save_places(project: Project, rig: Rig, scheme: Scheme) -> None:
+    places = np.ma.masked_invalid(rig.correspondence.places).tolist()
+    rows = zip(scheme.point_names, places, rig.correspondence.slides.tolist(), strict=True)
+    set_setting(project, _edits_key(project), {name: [*at, slides] for name, at, slides in rows})
+
+
+def reset_places(project: Project) -> None:
+    set_setting(project, _edits_key(project), {})
 
 
 def _edits_key(project: Project) -> str:
@@ -106,4 +112,12 @@ def _usual(scheme: Scheme, samples: Sequence[Sample], wireframe: Wireframe) -> C
 
 
 def _pair(sample: Sample) -> tuple[Points, Points] | None:
-    return fitted_and_labelled(sample) if sample.path and sample.path.is_file() else None
+    if sample.path is None or not sample.path.is_file():
+        return None
+    return _fitted_and_labelled(sample.path, sample.points.astype(float).tobytes())
+
+
+@lru_cache(maxsize=2 * _FACES_TRIED)
+def _fitted_and_labelled(path: Path, labels: bytes) -> tuple[Points, Points] | None:
+    points = np.frombuffer(labels).reshape(-1, 2)
+    return fitted_and_labelled(Sample(path, points, Scheme.numbered(len(points))))

@@ -39,8 +39,8 @@ PROBLEM_TITLES = {
     "notes": "Notes on landmarks",
 }
 LEAK_WARNING = (
-    "This protocol leaks: photos of one session are both learned from and tested, so the accuracy "
-    "is higher than new sessions will give."
+    "A leaking protocol learns from and tests on photos of one session, so its accuracy is higher "
+    "than new sessions will give."
 )
 
 Landmarks = str | int
