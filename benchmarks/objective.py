@@ -35,13 +35,10 @@ def curves(model: Model, split: Split) -> None:
         values = np.array([fitter.curves(*pair, index, _DISPLACEMENTS) for pair in images])
         for way, name in enumerate(("across", "along")):
             own = values[:, :, way]
-            overall, points, single = (
-                _DISPLACEMENTS[each.argmin(-1)] for each in (own.mean((0, 1)), own.mean(0), own)
-            )
-            print(
-                f"| {level.radius:.1%} | {name} | {overall:z.1f} "
-                f"| {np.sum(abs(points) < _NEAR)} of {len(points)} | {np.mean(abs(single) < _NEAR):.0%} |"
-            )
+            overall = _DISPLACEMENTS[own.mean((0, 1)).argmin()]
+            points, single = (abs(_DISPLACEMENTS[c.argmin(-1)]) < _NEAR for c in (own.mean(0), own))
+            near = f"{points.sum()} of {len(points)} | {single.mean():.0%}"
+            print(f"| {level.radius:.1%} | {name} | {overall:z.1f} | {near} |")
 
 
 def timings(split: Split) -> None:

@@ -22,6 +22,7 @@ FOLDER_RATE = 25.0
 # FFmpeg would otherwise play text files, and follow playlists to other files and hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,gif,mxf,dv,h264,hevc,m4v,yuv4mpegpipe"
 _TICK = Fraction(1, 90_000)
+_SHORTEST_FRAME = 3 * float(_TICK)
 _SECONDS_BETWEEN_KEY_FRAMES = 2
 
 
@@ -82,10 +83,12 @@ class Video:
                     decoded, damaged = [], damaged + 1
                 for frame in decoded:
                     assert isinstance(frame, av.VideoFrame)
-                    first = frame.time if first is None else first
-                    # Bare streams have no times, and some containers give them out of order.
-                    own = -np.inf if frame.time is None or first is None else frame.time - first
-                    time = own if own > time else time + 1 / self.rate
+                    # AVI stamps frames only in the order of decoding, and bare streams not at all.
+                    stamp = frame.dts if container.format.name == "avi" else frame.pts
+                    own = None if stamp is None else float(stamp * (packet.time_base or 0))
+                    first = own if first is None else first
+                    own = -np.inf if own is None or first is None else own - first
+                    time = own if own > time + _SHORTEST_FRAME else time + 1 / self.rate
                     if only is None or index in only:
                         turned = np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90)
                         yield Frame(index, time, np.ascontiguousarray(turned, np.uint8))
@@ -114,8 +117,10 @@ def open_video(path: Path, name: str = "") -> Video:
             raise ShapewrightError(f"{name} holds no picture that can be decoded. Choose a video.")
         rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
         seconds = (container.duration or 0) / 1e6
-        if stream.duration and stream.time_base:
-            seconds = float(stream.duration * stream.time_base)
+        # FFmpeg shortens the duration of an AVI that is cut off, but not its count of ticks.
+        ticks = stream.frames if container.format.name == "avi" else stream.duration
+        if ticks and stream.time_base:
+            seconds = float(ticks * stream.time_base)
         return Video(path, name, rate, round(seconds * rate))
 
 
@@ -123,9 +128,9 @@ def frame_at(path: Path, time: float) -> Image:
     """The frame at this time in a file that `video_writer` made, without reading up to it."""
     with _opened(path, str(path)) as container:
         stream = container.streams.video[0]
-        container.seek(round((time + 1e-4) / (stream.time_base or _TICK)), stream=stream)
+        container.seek(round((time + _TICK) / (stream.time_base or _TICK)), stream=stream)
         for frame in container.decode(stream):
-            if frame.time >= time - 1e-4:
+            if frame.time >= time - _TICK:
                 return np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
     raise ShapewrightError(f"{path} ends before {time:.2f} s. Track the video again.")
 

@@ -17,9 +17,9 @@ _SIZE = (400, 300)
 
 
 def render_clip(
-    frames: int = CLIP_FRAMES, seed: int = 3, turn: float = 24.0
+    frames: int = CLIP_FRAMES, seed: int = 3, turn: float = 80.0
 ) -> Iterator[Rendering]:
-    """The head turns by `turn` degrees each way. More frames show the same scene more finely."""
+    """The head turns aside once, by `turn` degrees. More frames show the same scene more finely."""
     person = Portrait(random_identity(np.random.default_rng(seed)), scene=seed)
     moments = np.arange(frames) / frames
     return in_threads(lambda moment: render(_at(person, moment, turn), _SIZE), moments.tolist())
@@ -38,7 +38,9 @@ def _at(person: Portrait, moment: float, turn: float) -> Portrait:
     return replace(
         person,
         expression=Expression(actions),
-        pose=Pose(turn * wave(1), 7 * wave(2), 8 * wave(1, 0.3)),
+        pose=Pose(
+            turn * max(wave(1, 0.5), 0) ** 2 - 20 * max(wave(1), 0), 7 * wave(2), 8 * wave(1, 0.3)
+        ),
         light=Light(
             azimuth=-30 + 70 * dusk,
             color=(1.0, 1 - 0.17 * dusk, 1 - 0.4 * dusk),

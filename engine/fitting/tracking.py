@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from shapewright.engine.fitting.detection import detect_faces
@@ -12,6 +11,7 @@ from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.tracking_motion import Motion, measure_motion
 from shapewright.engine.records import Array, Box, Fit, Image, Points
 from shapewright.engine.segmentation import region_around
+from shapewright.engine.shape.frame import is_reflected
 from shapewright.engine.shape.procrustes import align
 
 Status = Literal["detected", "tracked", "carried", "lost"]
@@ -25,9 +25,6 @@ _NEARBY_SIDE = 96
 _QUICK_SIDE = 240
 # A failed fit with this score is still well above chance.
 _PLAUSIBLE = 0.2
-# A frame whose highlights stay below the first level is brightened until they reach it.
-_HIGHLIGHTS, _MOST_GAIN = 200, 16
-_SAMPLED_SIDE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +70,9 @@ def follow(
 
 def _from_box(model: Model, frame: Image, box: Box) -> Step:
     """The user says that the object is here, so it is followed even if the fit fails."""
-    start = model.placement.in_box(box)
-    fit = model.fit(_brightened(frame, start), box)
-    return _fitted("detected", fit) if fit.ok else _failed("carried", start, fit.score)
+    if (fit := model.fit(frame, box)).ok:
+        return _fitted("detected", fit)
+    return _failed("carried", model.placement.in_box(box), fit.score)
 
 
 def _next(
@@ -83,7 +80,6 @@ def _next(
 ) -> Step | None:
     motion = measure_motion(before, frame, last)
     expected = motion.apply(last) if motion else last
-    frame = _brightened(frame, expected)
     fit = _fit_at(model, frame, expected)
     if fit.ok:
         return _fitted("tracked", fit, motion)
@@ -114,12 +110,11 @@ def _search(
     model: Model, frame: Image, last_seen: Points | None, lost_for: int, rate: float
 ) -> Step | None:
     """The model's full search is slow where there is nothing, so most frames get a quick look."""
-    frame, faces = _brightened(frame), []
+    faces = []
     if last_seen is not None and (fit := _fit_at(model, frame, last_seen)).ok:
         return _fitted("detected", fit)
     for face in detect_faces(frame, _QUICK_SIDE) if model.scheme.is_face else ():
-        start = model.placement.in_detection(face)
-        faces.append(fit := model.fit(_brightened(frame, start), start=start))
+        faces.append(fit := model.fit(frame, start=model.placement.in_detection(face)))
         if fit.ok:
             return _fitted("detected", fit)
     if _is_due(lost_for, _SEARCH_SECONDS, rate) and (fit := model.fit(frame)).ok:
@@ -130,19 +125,10 @@ def _search(
 
 def _fit_at(model: Model, frame: Image, points: Points) -> Fit:
     """Only the pose is handed on, so that mistakes in the shape cannot pile up."""
-    return model.fit(frame, start=align(model.placement.reference, points))
-
-
-def _brightened(frame: Image, points: Points | None = None) -> Image:
-    """The frame as a camera would give it that exposed for the object at `points`."""
-    region = frame if points is None else region_around(frame, points, 0)[0]
-    stride = max(min(region.shape[:2]) // _SAMPLED_SIDE, 1)
-    levels = np.sort(region[::stride, ::stride], axis=None, kind="stable")
-    highlights = int(levels[int(0.99 * len(levels))]) if len(levels) else _HIGHLIGHTS
-    if highlights >= _HIGHLIGHTS:
-        return frame
-    gain = min(_HIGHLIGHTS / max(highlights, 1), _MOST_GAIN)
-    return np.asarray(cv2.convertScaleAbs(frame, alpha=gain), np.uint8)
+    mean = model.placement.reference
+    if model.placement.either_hand and is_reflected(points, mean):
+        mean = mean * (-1, 1)
+    return model.fit(frame, start=align(mean, points))
 
 
 def _is_due(count: int, seconds: float, rate: float) -> bool:

@@ -7,11 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from shapewright.engine.color import SPACE_LABELS, color_space, to_image
-from shapewright.engine.records import Array, Image
+from shapewright.engine.records import Array, Image, Points, Scheme
 from shapewright.workbench.figures import style
+from shapewright.workbench.figures.overlays import Layer
 
 HEAT_LEGEND = {"0": "#440154", "0.5": "#21918C", "1": "#FDE725"}
 _SCATTERED_PIXELS = 3000
+_CAMERA = {"eye": {"x": 1.3, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}}
 # In gray levels. A channel with less range is shown as faint as it is, not as amplified rounding.
 _LEAST_RANGE = 8
 
@@ -35,7 +37,7 @@ def pixel_scatter(pixels: Array, space: str) -> go.Figure:
     sample = np.random.default_rng(0).choice(pixels, count, replace=False)
     x, y, z = chosen.from_rgb(sample).T
     titles = {f"{axis}axis_title": name for axis, name in zip("xyz", chosen.channels, strict=True)}
-    scene = {**titles, "aspectmode": "cube", "camera_eye": {"x": 1.5, "y": -1.6, "z": 0.8}}
+    scene = {**titles, "aspectmode": "cube", "camera": _CAMERA}
     return style.new_figure(height=440, scene=scene).add_scatter3d(
         x=x,
         y=y,
@@ -60,6 +62,11 @@ def total_correlations(
             hovertemplate="%{x}: %{y:.2f}<extra></extra>",
         )
     return figure
+
+
+def outline_layer(outline: Points, color: str) -> Layer:
+    ring = ((*range(len(outline)), 0),) if len(outline) else ()
+    return Layer(outline, Scheme.numbered(len(outline), ring), color)
 
 
 def heat_map(weights: Array) -> Image:

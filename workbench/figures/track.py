@@ -9,6 +9,7 @@ from shapewright.engine.fitting.tracking import Step
 from shapewright.engine.records import Array, Image, Scheme
 from shapewright.engine.segmentation import outline
 from shapewright.workbench.figures import style
+from shapewright.workbench.figures.color import outline_layer
 from shapewright.workbench.figures.overlays import Layer, tile
 
 CARRIED = "#CC79A7"
@@ -27,9 +28,7 @@ def overlay_frame(image: Image, step: Step, scheme: Scheme, size: tuple[int, int
     """A carried shape shows only as its outline, since its single points mean little."""
     if step.ok:
         return tile(image, [Layer(step.points, scheme, style.FIT)], size=size)
-    ring = outline(step.points)
-    closed = Scheme.numbered(len(ring), ((*range(len(ring)), 0),) if len(ring) else ())
-    picture = tile(image, [Layer(ring, closed, CARRIED)], size=size)
+    picture = tile(image, [outline_layer(outline(step.points), CARRIED)], size=size)
     for color, thickness in (("black", 4), ("white", 1)):
         shade, font = ImageColor.getrgb(color), cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(picture, step.status, (12, 28), font, 0.7, shade, thickness, cv2.LINE_AA)

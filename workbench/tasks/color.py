@@ -15,14 +15,15 @@ from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.color import SPACE_LABELS, channel_correlations, to_image
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.formats.tables import write_table
 from shapewright.engine.images import read_image
 from shapewright.engine.records import Array, Image, Points, Problem, Progress, Sample
 from shapewright.engine.segmentation import mask_of, outline
+from shapewright.engine.shape.frame import is_reflected
 from shapewright.engine.shape.model import build_shape_model
 from shapewright.engine.shape.warp import Warp, build_warp
 from shapewright.workbench.tasks.held_out import mean_of_present
 from shapewright.workbench.tasks.parallel import map_in_threads
+from shapewright.workbench.tasks.result_tables import ResultTable
 from shapewright.workbench.tasks.thumbnails import shrink
 from shapewright.workbench.tasks.training import open_model
 
@@ -35,6 +36,7 @@ PAPER_TOTALS = {
     "lalphabeta": (0.44, 0.13),
 }
 """The mean and deviation of the total correlation in Table 1 of Ionita and Corcoran."""
+PAIRS = ("ρ12", "ρ13", "ρ23", "Total")
 _PHOTO_SIDE = 640
 _TEMPLATE_SIDE = 240
 _TEMPLATE_LABELS = 32
@@ -81,11 +83,30 @@ class Correlations:
         """For each space, on how many images the total is defined."""
         return np.isfinite(self.values[..., 3]).sum(axis=0)
 
-    def as_csv(self) -> bytes:
+    def table(self) -> ResultTable:
+        """For people: each cell a mean ± deviation, with the paper's total beside ours."""
+        rows = [
+            [
+                SPACE_LABELS[space],
+                *map(spelled, self.means[index], self.deviations[index]),
+                spelled(*PAPER_TOTALS[space]) if space in PAPER_TOTALS else None,
+                int(self.defined[index]),
+            ]
+            for index, space in enumerate(COLOR_SPACES)
+        ]
+        return ResultTable(["Space", *PAIRS, "Paper's total", "Photos"], rows)
+
+    def numbers(self) -> ResultTable:
         names = [f"{of}_{kind}" for of in ("r12", "r13", "r23", "total") for kind in ("mean", "sd")]
         numbers = np.dstack([self.means, self.deviations]).reshape(-1, 8).round(4).tolist()
         rows = zip(COLOR_SPACES, numbers, self.defined.tolist(), strict=True)
-        return write_table(["space", *names, "images"], ([s, *row, n] for s, row, n in rows))
+        return ResultTable(["space", *names, "photos"], [[s, *row, n] for s, row, n in rows])
+
+
+def spelled(correlation: float, deviation: float | None = None) -> str:
+    if np.isnan(correlation):
+        return "undefined"
+    return f"{correlation:z.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
 
 
 def open_photo(project: Project, record: ImageRecord) -> Photo:
@@ -119,6 +140,9 @@ def _template(project: Project, revisions: tuple[int, ...], scheme_id: int) -> T
     usable = np.isfinite(shapes).all(axis=2).sum(axis=1) > 2
     if not usable.any():
         return None
+    # Left and right wings would cancel each other out, so the mean shape takes those of one hand.
+    fullest = shapes[np.isfinite(shapes).sum(axis=(1, 2)).argmax()]
+    usable &= [not is_reflected(shape, fullest) for shape in shapes]
     model = build_shape_model(shapes[usable])
     try:
         warp = build_warp(model.mean, _TEMPLATE_SIDE)

@@ -9,12 +9,11 @@ from shapewright.db.project import Project
 from shapewright.engine.color import SPACE_LABELS, channel_correlations
 from shapewright.workbench.figures.color import channel_pictures, pixel_scatter, total_correlations
 from shapewright.workbench.tasks import color
-from shapewright.workbench.tasks.color import COLOR_SPACES, PAPER_TOTALS, Correlations, Photo
+from shapewright.workbench.tasks.color import COLOR_SPACES, PAIRS, PAPER_TOTALS, Photo, spelled
 from shapewright.workbench.tasks.thumbnails import shrink
 from shapewright.workbench.views import color_transfer, kit
 
 _TABS = ("Channels", "Pixels in 3D", "Correlation", "Transfer", "Illuminants")
-_PAIRS = ("ρ12", "ρ13", "ρ23", "Total")
 # Beyond this many pixels in all, measuring takes more than a few seconds, and waits for a click.
 _PIXELS_MEASURED_AT_ONCE = 10**8
 _CHANNEL_SIDE = 300
@@ -65,7 +64,7 @@ def _channels(photo: Photo) -> None:
             cell.markdown("**Photo**")
             pictures = {"As taken": small, **pictures}
         else:
-            total = _number(channel_correlations(photo.image, space)[3])
+            total = spelled(channel_correlations(photo.image, space)[3])
             cell.markdown(f"**{SPACE_LABELS[space]}** :gray[{total}]")
         for name, picture in pictures.items():
             cell.image(picture, kit.text(name), width="stretch", alt=name)
@@ -91,8 +90,8 @@ def _pixels(photo: Photo) -> None:
         inside = st.toggle("Only the object", region is not None, disabled=region is None)
     pixels = photo.image[region] if inside and region is not None else photo.image.reshape(-1, 3)
     for column, name in zip(st.columns(2), ("rgb", space), strict=True):
-        values = map(_number, channel_correlations(pixels, name))
-        described = " · ".join(f"{p} {value}" for p, value in zip(_PAIRS, values, strict=True))
+        values = map(spelled, channel_correlations(pixels, name))
+        described = " · ".join(f"{p} {value}" for p, value in zip(PAIRS, values, strict=True))
         with column:
             st.markdown(f"**{SPACE_LABELS[name]}** :gray[{described}]")
             kit.chart(pixel_scatter(pixels, name), f"pixels in {name}")
@@ -111,38 +110,19 @@ def _correlation(project: Project, images: list[ImageRecord]) -> None:
         found = color.correlate(images, samples, progress)
     kit.problem_list(found.problems, "Left out")
     table, plot = st.columns([3, 2], gap="large")
-    rows = _table(found, "Objects" if inside else "Photos")
-    table.table(rows, hide_index=True, border="horizontal")
+    table.markdown(found.table().markdown())
     table.caption(
         "Mean ± deviation of each photo's absolute correlations, as in Table 1 of Ionita and "
         "Corcoran. With a constant channel, as a gray photo has, a correlation is undefined, and "
         "that photo is left out of it."
     )
-    controls.download_button(
-        "CSV", found.as_csv(), "correlations.csv", on_click="ignore", icon=":material/download:"
-    )
+    files = {"CSV": (found.numbers().csv(), "csv"), "LaTeX": (found.table().latex(), "tex")}
+    for label, (data, suffix) in files.items():
+        controls.download_button(
+            label, data, f"correlations.{suffix}", on_click="ignore", icon=":material/download:"
+        )
     paper = np.array([PAPER_TOTALS.get(space, (np.nan, np.nan)) for space in COLOR_SPACES])
     with plot:
         kit.chart(
             total_correlations(COLOR_SPACES, found.means[:, 3], found.deviations[:, 3], paper)
         )
-
-
-def _table(found: Correlations, counted_as: str) -> list[dict[str, str]]:
-    return [
-        {
-            "Space": SPACE_LABELS[space],
-            **dict(zip(_PAIRS, map(_number, means, deviations), strict=True)),
-            "Paper's total": _number(*PAPER_TOTALS[space]) if space in PAPER_TOTALS else "–",
-            counted_as: f"{count:,}",
-        }
-        for space, means, deviations, count in zip(
-            COLOR_SPACES, found.means, found.deviations, found.defined, strict=True
-        )
-    ]
-
-
-def _number(value: float, deviation: float | None = None) -> str:
-    if np.isnan(value):
-        return "undefined"
-    return f"{value:z.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")

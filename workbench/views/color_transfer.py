@@ -18,10 +18,10 @@ from shapewright.engine.color import (
     to_image,
 )
 from shapewright.engine.images import encode_image
-from shapewright.engine.records import Array, Image, Scheme
+from shapewright.engine.records import Array, Image
 from shapewright.workbench.figures import style
-from shapewright.workbench.figures.color import HEAT_LEGEND, heat_map
-from shapewright.workbench.figures.overlays import Layer, around, tile
+from shapewright.workbench.figures.color import HEAT_LEGEND, heat_map, outline_layer
+from shapewright.workbench.figures.overlays import around, tile
 from shapewright.workbench.tasks.color import COLOR_SPACES, Photo, Template
 from shapewright.workbench.views import kit
 
@@ -76,21 +76,22 @@ def illuminants(photo: Photo, template: Template | None) -> None:
         space = _space()
         st.caption(
             "Each column is a simulated light, and each row the light that the camera's white "
-            "balance expects. They agree on the diagonal."
+            "balance expects. They agree on the diagonal. The template is adapted to each."
+            ""
         )
     view = None if photo.hull is None or region is None else around(photo.hull, margin=0.3)
     small = tile(photo.image, region=view, size=_TILE)
     pairs = [(light, balance) for balance in ILLUMINANTS for light in ILLUMINANTS]
     photos, templates = st.columns(2, gap="large")
     with photos:
-        _grid("The photo", [relight(small, *pair) for pair in pairs])
+        _grid("Photo", [relight(small, *pair) for pair in pairs])
     with templates:
         if template is None or region is None:
             kit.empty_state("Label this photo to see the template adapt to each light.", "annotate")
             return
         prepared, pixels = ColorTransfer.of(template.texture, space), photo.image[region]
         adapted = (to_image(prepared.toward(relight(pixels, *pair))) for pair in pairs)
-        _grid("The adapted template", [_laid_out(template, each) for each in adapted])
+        _grid("Template", [_laid_out(template, each) for each in adapted])
 
 
 def _space() -> str:
@@ -130,6 +131,9 @@ def _region(photo: Photo, image_id: int) -> Array | None:
     hull = photo.region()
     names = _TOOLS | {"hull": f"{photo.hull_of.capitalize()} hull"}
     tools = [tool for tool in names if tool != "hull" or hull is not None]
+    # The canvas floats its own toolbar above itself, so the choice of tool goes below it.
+    st.markdown("**Region**")
+    stage = st.container()
     tool = st.segmented_control(
         "Region",
         tools,
@@ -141,21 +145,21 @@ def _region(photo: Photo, image_id: int) -> Array | None:
     size = photo.image.shape[1::-1]
     width, height = (max(round(side * _CANVAS_SIDE / max(size)), 1) for side in size)
     if tool == "hull" and photo.hull is not None:
-        ring = Scheme.numbered(len(photo.hull), ((*range(len(photo.hull)), 0),))
-        picture = tile(photo.image, [Layer(photo.hull, ring, style.FIT)], size=(width, height))
-        st.image(picture, alt="The photo and its region")
+        picture = tile(photo.image, [outline_layer(photo.hull, style.FIT)], size=(width, height))
+        stage.image(picture, alt="The photo and its region")
         return hull
-    drawing = st_canvas(
-        fill_color=style.FIT + _SEE_THROUGH,
-        stroke_color=style.FIT + _SEE_THROUGH,
-        stroke_width=_BRUSH_WIDTH if tool == "freedraw" else 1,
-        background_image=encode_image(photo.image, ".jpg"),
-        width=width,
-        height=height,
-        drawing_mode=tool,
-        return_image_data=True,
-        key=f"region of {image_id}",
-    ).image_data
+    with stage:
+        drawing = st_canvas(
+            fill_color=style.FIT + _SEE_THROUGH,
+            stroke_color=style.FIT + _SEE_THROUGH,
+            stroke_width=_BRUSH_WIDTH if tool == "freedraw" else 1,
+            background_image=encode_image(photo.image, ".jpg"),
+            width=width,
+            height=height,
+            drawing_mode=tool,
+            return_image_data=True,
+            key=f"region of {image_id}",
+        ).image_data
     if drawing is None or not drawing[..., 3].any():
         return None
     return cv2.resize(drawing[..., 3], size, interpolation=cv2.INTER_NEAREST) > 0

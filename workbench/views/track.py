@@ -6,7 +6,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, list_runs, remove_run
+from shapewright.db.runs import Run, list_runs, remove_run, restore_run
 from shapewright.engine.records import Image
 from shapewright.engine.video import frame_at, open_video
 from shapewright.workbench.figures.track import score_plot
@@ -35,6 +35,10 @@ def show() -> None:
     ):
         _new_track(project, record.id if record else None)
     job_panel(project, "track", "Tracking")
+    if removed := st.session_state.pop("removed track", None):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(f"Removed {kit.text(removed.name)} from the list.")
+            st.button("Undo", on_click=restore_run, args=(project, removed.id))
     if runs:
         _result(project, runs)
 
@@ -85,7 +89,7 @@ def _result(project: Project, runs: Sequence[Run]) -> None:
         )
     ]
     downloads = bar.container(horizontal=True, width="content")
-    bar.button("Remove", type="tertiary", on_click=remove_run, args=(project, run.id))
+    bar.button("Remove", type="tertiary", on_click=_remove, args=(project, run))
     track, stem = track_runs.open_track(run), PurePath(run.name).stem
     for label, path, name in (
         ("Landmarks as CSV", track.table, f"{stem}-model-labelled.csv"),
@@ -161,6 +165,11 @@ def _poor_frames(project: Project, run: Run, track: Track, rows: list[int]) -> N
             st.markdown(f":material/check_circle: Queued {counted(queued, 'frame')}.")
             if st.button("Go to Annotate", icon=":material/edit:"):
                 kit.go_to("annotate")
+
+
+def _remove(project: Project, run: Run) -> None:
+    remove_run(project, run.id)
+    st.session_state["removed track"] = run
 
 
 def _queue(project: Project, run: Run, frames: list[int]) -> list[int]:

@@ -43,7 +43,7 @@ class Contrasts:
     corner: complex
 
     def describe(self, places: Array, normals: Array) -> Array:
-        """`(..., FEATURES)` at complex `places` in the object's frame, on a grid along `normals`."""
+        """`(..., FEATURES)` at complex `places` in the object's frame, on grids along normals."""
         centers = (places * self.size - self.corner).astype(np.complex64)
         where = centers[..., None] + (normals[..., None] * _GRID).astype(np.complex64)
         where = where.view(np.float32).reshape(len(places), -1, 2)

@@ -27,8 +27,8 @@ class _Preset:
 
 
 _PRESETS = {
-    "default": _Preset((30, 48, 80, 128), 2, 480),
-    "accurate": _Preset((30, 44, 64, 92, 128), 4, 1200),
+    "default": _Preset((18, 30, 48, 80, 128), 2, 480),
+    "accurate": _Preset((18, 28, 42, 62, 90, 128), 4, 1200),
 }
 _VIEWS_EACH = 12
 _PLACES_A_VIEW = 7
