@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from shapewright.workbench.commands import compare, landmarks, models, recognize, track
+from shapewright.workbench.commands import (
+    compare,
+    export_model,
+    landmarks,
+    models,
+    recognize,
+    track,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("import")(landmarks.import_)
@@ -19,6 +26,7 @@ app.command()(models.evaluate)
 app.command()(track.track)
 app.command()(compare.compare_color)
 app.command()(recognize.recognize)
+app.command()(export_model.export_model)
 
 
 @app.callback(invoke_without_command=True)

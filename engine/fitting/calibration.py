@@ -16,7 +16,8 @@ _POINT_PRIOR = 4
 _FEW_SAMPLES = 1.0
 _CORRELATION_PRIOR = 200
 # Where failure begins, from the match on things that are not the object (0) to the usual (1).
-_FAILS_BELOW = 0.45
+FAILS_BELOW = 0.4
+SCORE_STEEPNESS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Calibration:
 
     def score(self, trace: Trace) -> float:
         """From 0 to 1, passing one half where a fit counts as successful."""
-        return (1 + math.tanh(4 * (self.quality(trace) - _FAILS_BELOW))) / 2
+        return (1 + math.tanh(SCORE_STEEPNESS * (self.quality(trace) - FAILS_BELOW))) / 2
 
 
 def calibrate(
@@ -43,22 +44,21 @@ def calibrate(
     scheme: Scheme,
     truths: Array,
     traces: list[Trace],
-    decoys: list[Trace],
+    chance_match: float,
     n_samples: int,
 ) -> Calibration:
-    """Learn from held-out traces, their `(m, n, 2)` truths, and traces where no object was."""
+    """Learn from held-out traces, their `(m, n, 2)` truths, and the match where no object is."""
     fitted = to_complex(np.array([trace.stages[-1] for trace in traces]))
     a, _ = pose(to_complex(reference), fitted)
     errors = (to_complex(truths) - fitted) * np.abs(a) / a / [trace.spread for trace in traces]
     # A few samples rarely include the hard cases that new photos will.
     radius = _radii(np.abs(errors), scheme) * (1 + _FEW_SAMPLES / n_samples)
     usual = float(np.median([trace.match for trace in traces]))
-    chance = float(np.median([trace.match for trace in decoys]))
     return Calibration(
         radius,
         _covariance(errors / radius, reference, scheme).astype(np.float32),
         usual,
-        min(chance, usual - 1e-6),
+        min(chance_match, usual - 1e-6),
     )
 
 

@@ -16,8 +16,10 @@ from shapewright.engine.shape.procrustes import align
 
 # Qualities run from chance (0) to a usual fit (1). No other start is tried after a convincing
 # one, and the best of a blind search's hundreds of starts must be better than a single fit.
-_CONVINCING = 0.8
-_FOUND_BLINDLY = 0.65
+CONVINCING = 0.72
+_FOUND_BLINDLY = 0.58
+# A box of this share of the image's area says nothing about where the object is.
+WHOLE_IMAGE = 0.95
 # Turns in radians, and scales.
 _RETRIES = ((0.0, 1.3), (0.0, 0.75), (0.5, 1.0), (-0.5, 1.0))
 # The smallest object that a blind search covers, as a share of the image's longer side. Faces
@@ -57,9 +59,11 @@ class Locator:
 
     def from_box(self, box: Box) -> Attempt:
         height, width = self.image.shape[:2]
-        if not self.is_face and box[2] * box[3] >= 0.95 * width * height:
+        if not self.is_face and box[2] * box[3] >= WHOLE_IMAGE * width * height:
             return replace(self.one(), box=box)
-        return replace(self._first_convincing(self._starts_in(box)), box=box)
+        turns = self.placement.turns
+        starts = [self.placement.in_box(box, turn) for turn in turns]
+        return replace(self._best_of(starts, self.retries_in(box, turns[0])), box=box)
 
     def one(self) -> Attempt:
         """The first object found, or else the best guess."""
@@ -77,7 +81,7 @@ class Locator:
     def _flipped(self) -> Image:
         return np.ascontiguousarray(self.image[:, ::-1])
 
-    def _in_both_hands(self, starts: Iterable[Points]) -> Iterator[Points]:
+    def in_both_hands(self, starts: Iterable[Points]) -> Iterator[Points]:
         for start in starts:
             yield start
             if self.placement.either_hand:
@@ -97,8 +101,8 @@ class Locator:
             for face in detections:
                 start = self.placement.in_detection(face.box, face.turn)
                 if not _overlaps(start, found):
-                    retries = self._starts_in(face.box, face.turn)
-                    yield replace(self._first_convincing([start, *retries]), box=face.box)
+                    retries = self.retries_in(face.box, face.turn)
+                    yield replace(self._best_of([start], retries), box=face.box)
         if not found:
             yield from self._blindly(_SMALLEST_FACE, found, [self._fill_image()])
 
@@ -112,13 +116,13 @@ class Locator:
     def _fill_image(self) -> Attempt:
         everything = (0.0, 0.0, float(self.image.shape[1]), float(self.image.shape[0]))
         starts = (self.placement.in_detection(everything, turn) for turn in self.placement.turns)
-        return replace(self._first_convincing(starts), box=everything)
+        return replace(self._best_of(starts), box=everything)
 
     def _blindly(
         self, smallest: float, found: list[Points], doubtful: list[Attempt]
     ) -> Iterator[Attempt]:
         for starts in self.placement.across(self.image.shape[1], self.image.shape[0], smallest):
-            free = self._in_both_hands(start for start in starts if not _overlaps(start, found))
+            free = self.in_both_hands(start for start in starts if not _overlaps(start, found))
             tried = [self.from_shape(start) for start in free]
             for rank, attempt in enumerate(_best_first(tried)):
                 if (rank < _POLISHED or attempt.ok) and not _overlaps(attempt.points, found):
@@ -131,23 +135,19 @@ class Locator:
         for attempt in _best_first(doubtful):
             yield replace(attempt, ok=self.calibration.quality(attempt.trace) >= _FOUND_BLINDLY)
 
-    def _starts_in(self, box: Box, turn: float | None = None) -> Iterator[Points]:
-        turns = self.placement.turns if turn is None else [turn]
-        for each in turns:
-            yield self.placement.in_box(box, each)
-        for extra, scale in _RETRIES:
-            yield self.placement.in_box(box, turns[0] + extra, scale)
+    def retries_in(self, box: Box, turn: float) -> Iterator[Points]:
+        return (self.placement.in_box(box, turn + extra, scale) for extra, scale in _RETRIES)
 
-    def _first_convincing(self, starts: Iterable[Points]) -> Attempt:
-        tried = []
-        for start in self._in_both_hands(starts):
-            tried.append(self.from_shape(start))
-            if self._convinces(tried[-1]):
-                break
-        return _best(tried)
+    def _best_of(self, starts: Iterable[Points], retries: Iterable[Points] = ()) -> Attempt:
+        """The best of all `starts`, then of `retries` until a fit convinces."""
+        best = _best(map(self.from_shape, self.in_both_hands(starts)))
+        waiting = self.in_both_hands(retries)
+        while not self._convinces(best) and (start := next(waiting, None)) is not None:
+            best = _best([best, self.from_shape(start)])
+        return best
 
     def _convinces(self, attempt: Attempt) -> bool:
-        return self.calibration.quality(attempt.trace) >= _CONVINCING
+        return self.calibration.quality(attempt.trace) >= CONVINCING
 
 
 def _best(attempts: Iterable[Attempt]) -> Attempt:

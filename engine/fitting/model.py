@@ -48,6 +48,17 @@ class Model:
     calibration: Calibration
     fitter: Fitter
 
+    def __post_init__(self) -> None:
+        n, placement, modes = self.scheme.n_points, self.placement, self.shape_model.modes
+        shapes = (self.shape_model.mean, placement.reference, placement.found, placement.hinted)
+        if not (
+            all(shape.shape == (n, 2) for shape in shapes)
+            and modes.shape == (len(self.shape_model.variances), n, 2)
+            and self.calibration.radius.shape == (n,)
+            and self.calibration.covariance.shape == (2 * n, 2 * n)
+        ):
+            raise ValueError("the parts of a model differ in their number of points")
+
     def fit(
         self,
         image: Image,

@@ -11,7 +11,7 @@ from shapewright.engine.shape.procrustes import similarity, to_complex, to_point
 
 # The variance of a person's own slips, as a share of each point's squared radius.
 _LABEL_NOISE = 0.15
-# A pin counts fully up to this many radii from the fit, and ever less beyond.
+# In radii.
 _ORDINARY_MISS = 2.0
 
 
@@ -65,7 +65,8 @@ def condition(
     unit = radii * a / np.abs(a)
     missed = (to_complex(pinned.points) - z[pinned.indices]) / unit[pinned.indices]
     entries = (2 * pinned.indices[:, None] + (0, 1)).ravel()
-    noise = _LABEL_NOISE * np.maximum(np.abs(missed) / _ORDINARY_MISS, 1) ** 4
+    # A small miss may well be the person's slip; a large one is the fit's.
+    noise = _LABEL_NOISE / np.clip(np.abs(missed) / _ORDINARY_MISS, 1, 2) ** 2
     shared = covariance[entries]
     gain = np.linalg.solve(shared[:, entries] + np.diag(np.repeat(noise, 2)), shared)
     moved = shape + to_points(to_complex((to_points(missed).ravel() @ gain).reshape(-1, 2)) * unit)

@@ -13,9 +13,11 @@ from shapewright.engine.shape.frame import pose
 from shapewright.engine.shape.procrustes import bounding_box, to_complex, to_points
 
 _TURN_STEP = math.radians(30)
+_TURN_REACHED = math.radians(28)
 _SEARCH_SCALE_STEP = 1.4
 _SEARCH_STRIDE = 0.3
 _SMALLEST_SEARCHED = 24
+THINNEST_BOX = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +84,20 @@ def learn_placement(
     found = _in_boxes(mean, pairs) if pairs else tight * 0.8
     # People draw a face's box anywhere between tight and the detector's.
     hinted = (2 * found + tight) / 3 if is_face else tight * 0.92
-    steps = np.round(np.angle(pose(mean, to_complex(shapes))[0]) / _TURN_STEP).astype(int)
-    seen, counts = np.unique(steps % round(math.tau / _TURN_STEP), return_counts=True)
-    turns = seen[np.argsort(-counts, kind="stable")] * _TURN_STEP
+    turns = _covering_turns(np.angle(pose(mean, to_complex(shapes))[0][:, 0]))
     return Placement(reference, to_points(found), to_points(hinted), turns)
+
+
+def _covering_turns(angles: Array) -> Array:
+    """Few turns, the most common first, that leave no angle further than a fit can reach."""
+    candidates = np.arange(0, math.tau - 1e-6, _TURN_STEP)
+    apart = np.abs(np.angle(np.exp(1j * (angles - candidates[:, None]))))
+    turns = []
+    while apart.size:
+        best = np.maximum(1 - apart / _TURN_STEP, 0).sum(axis=1).argmax()
+        turns.append(candidates[best])
+        apart = apart[:, apart[best] > _TURN_REACHED]
+    return np.array(turns)
 
 
 def _in_boxes(mean: Array, pairs: Sequence[tuple[Points, Box]]) -> Array:
@@ -100,7 +112,7 @@ def _into_box(shape: Array, box: Box) -> Points:
 
 def _side(box: Box) -> float:
     longer = max(box[2], box[3])
-    return math.sqrt(longer * max(min(box[2], box[3]), longer / 10))
+    return math.sqrt(longer * max(min(box[2], box[3]), longer * THINNEST_BOX))
 
 
 def _middle(box: Box) -> complex:

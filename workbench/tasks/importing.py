@@ -27,9 +27,12 @@ def import_source(
     images: Path | None = None,
     labels: Path | None = None,
     replace: bool = False,
+    pts_origin: int = 1,
 ) -> ImportPlan:
     """Import without a preview, and return what was done. `labels` is a CSV of people."""
-    scan = scan_source(project, source, part_of(progress, 0, 0.6), images=images)
+    scan = scan_source(
+        project, source, part_of(progress, 0, 0.6), images=images, pts_origin=pts_origin
+    )
     plan = plan_import(project, scan)
     table = labels_from_table([image.name for image in scan.images], labels) if labels else {}
     apply_import(project, plan, part_of(progress, 0.6, 1), replace=replace)

@@ -10,9 +10,9 @@ from shapewright.engine.records import Array, Image
 
 LEVELS = 5
 # Every level must be at least 2 × 2 for bilinear sampling.
-_MIN_SIDE = 2**LEVELS
+MIN_SIDE = 2**LEVELS
 # How far from its center an object's patches can reach, in object sizes.
-_REACH = 0.6
+REACH = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Pyramid:
 
 
 def build_pyramid(gray: Image) -> Pyramid:
-    if min(gray.shape) < _MIN_SIDE:
-        gray = np.pad(gray, [(0, max(0, _MIN_SIDE - side)) for side in gray.shape], mode="edge")
+    if min(gray.shape) < MIN_SIDE:
+        gray = np.pad(gray, [(0, max(0, MIN_SIDE - side)) for side in gray.shape], mode="edge")
     height, width = gray.shape
     levels = [gray.ravel()]
     for _ in range(1, LEVELS):
@@ -45,7 +45,7 @@ def pyramid_around(
     only every few are read, so a fit costs the same on a photo of any size.
     """
     stride = max(1, int(finest_step / 2))
-    reach = _REACH * size
+    reach = REACH * size
     height, width = image.shape[:2]
     left = int(min(max(extent[0] - reach, 0), width - 1))
     top = int(min(max(extent[1] - reach, 0), height - 1))
