@@ -25,18 +25,19 @@ def list_problems(title: str, problems: Sequence[object]) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, step: None
+        return
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
     with progress.Progress(
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("{task.description}", markup=False),
-        console=console,
+        console=Console(stderr=True),
         transient=True,
-        disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task("Starting", total=1)
         yield lambda done, step: bar.update(task, completed=done, description=step)
