@@ -84,10 +84,10 @@ def _covariance(errors: Array, reference: Points, scheme: Scheme) -> Array:
 
 
 def prior_covariance(reference: Points, scheme: Scheme) -> Array:
-    """Errors before any are seen: neighbors move together, and contours slide along themselves."""
+    """Errors before any are seen: neighbors move together, and contours slide and bend."""
     n = len(reference)
     apart = np.linalg.norm(reference[:, None] - reference, axis=2)
-    together = 0.25 * np.exp(-apart / 0.1) + 0.08 * np.exp(-((apart / 0.5) ** 2)) + 0.2 * np.eye(n)
+    together = 0.25 * np.exp(-apart / 0.1) + 0.08 * np.exp(-((apart / 0.5) ** 2)) + 0.08 * np.eye(n)
     covariance = np.kron(together, np.eye(2))
     for contour in scheme.contours:
         points = list(dict.fromkeys(contour))
@@ -95,8 +95,9 @@ def prior_covariance(reference: Points, scheme: Scheme) -> Array:
             continue
         along = np.gradient(reference[points], axis=0)
         along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-12
-        near = np.exp(-apart[np.ix_(points, points)] / 0.5)
+        between = apart[np.ix_(points, points)]
         entries = (2 * np.array(points)[:, None] + (0, 1)).ravel()
-        sliding = np.kron(near, np.ones((2, 2))) * np.outer(along, along)
-        covariance[np.ix_(entries, entries)] += 0.7 * sliding + 0.1 * np.kron(near, np.eye(2))
+        sliding = np.kron(np.exp(-between / 0.5), np.ones((2, 2))) * np.outer(along, along)
+        bending = np.kron(np.exp(-((between / 0.2) ** 2)), np.eye(2))
+        covariance[np.ix_(entries, entries)] += 0.7 * sliding + 0.4 * bending
     return covariance / np.mean(np.diag(covariance))

@@ -14,7 +14,7 @@ from shapewright.engine.images import read_image
 from shapewright.engine.inference import box_around, infer_scheme
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Array, Box, Image, Points, Problem, Progress, Sample, Scheme
-from shapewright.engine.shape.frame import flip, is_reflected, size_of, unit_reference
+from shapewright.engine.shape.frame import flip, reflected_minority, size_of, unit_reference
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import bounding_box, centroid_size
 
@@ -71,7 +71,7 @@ def prepare(samples: Sequence[Sample], size: int, color: bool, progress: Progres
     causes = {i: cause for i, sample in enumerate(samples) if (cause := _unusable(sample))}
     positions = _enough(samples, causes)
     scheme = infer_scheme([samples[position] for position in positions])
-    reflected = {positions[i] for i in _reflected([samples[i].points for i in positions])}
+    reflected = {positions[i] for i in reflected_minority([samples[i].points for i in positions])}
     if scheme.mirror or scheme.is_face:
         # A symmetric object looks the same in a mirror, so these labels have their sides mixed up.
         causes |= dict.fromkeys(reflected, "its left and right points are exchanged")
@@ -150,13 +150,6 @@ def _require_every_point(shapes: Array, scheme: Scheme) -> None:
             f"These points are absent in every labelled image, so they cannot be learned: {names}. "
             "Place them in at least one image, or remove them from the scheme."
         )
-
-
-def _reflected(shapes: Sequence[Points]) -> Array:
-    """Which shapes are mirror images of the majority, as left wings are among right ones."""
-    fullest = max(shapes, key=lambda shape: np.isfinite(shape).sum())
-    other = is_reflected(np.array(shapes), fullest)
-    return np.flatnonzero(other if 2 * other.sum() <= len(other) else ~other)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """A shape's own frame: where it is, how large, and how it is turned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from shapewright.engine.records import Array, Points
@@ -40,6 +42,13 @@ def is_reflected(shapes: Array, reference: Points) -> Array:
     )
     # The small term leaves alone shapes along a line, which are their own mirror image.
     return 4 * crossed + 0.01 * centroid_size(shapes) ** 2 < straight
+
+
+def reflected_minority(shapes: Sequence[Points]) -> Array:
+    """Which shapes are mirror images of the majority, as left wings are among right ones."""
+    fullest = max(shapes, key=lambda shape: np.isfinite(shape).sum())
+    other = is_reflected(np.array(shapes), fullest)
+    return np.flatnonzero(other if 2 * other.sum() <= len(other) else ~other)
 
 
 def pose(reference: Array, shapes: Array) -> tuple[Array, Array]:

@@ -62,14 +62,14 @@ def build_shape_model(shapes: Array, kept_variance: float = 0.98) -> ShapeModel:
     Absent points are filled in from the model itself, round by round.
     """
     mean, aligned = generalized_procrustes(shapes)
-    model = _principal_modes(mean, np.where(np.isnan(aligned), mean, aligned), kept_variance)
+    model = principal_modes(mean, np.where(np.isnan(aligned), mean, aligned), kept_variance)
     for _ in range(_FILLING_ROUNDS if np.isnan(shapes).any() else 0):
         filled = np.array([model.complete(shape) for shape in shapes])
-        model = _principal_modes(*generalized_procrustes(filled), kept_variance)
+        model = principal_modes(*generalized_procrustes(filled), kept_variance)
     return model
 
 
-def _principal_modes(mean: Points, aligned: Array, kept_variance: float) -> ShapeModel:
+def principal_modes(mean: Points, aligned: Array, kept_variance: float) -> ShapeModel:
     rows = (aligned - aligned.mean(0)).reshape(len(aligned), -1)
     _, singular, axes = np.linalg.svd(rows, full_matrices=False)
     variances = singular**2 / max(len(rows) - 1, 1)

@@ -10,6 +10,7 @@ PAGES = {
     "scheme": ":material/polyline:",
     "annotate": ":material/edit:",
     "review": ":material/fact_check:",
+    "shapes": ":material/bubble_chart:",
     "train": ":material/model_training:",
     "inspect": ":material/search_insights:",
     "color": ":material/palette:",
