@@ -55,6 +55,11 @@ def list_models(project: Project) -> list[ModelRecord]:
     return _read(project)
 
 
+def removed_models(project: Project) -> list[ModelRecord]:
+    """Those that `restore_model` can bring back, the newest first."""
+    return [record for record in _read(project, removed=True) if record.path.is_file()]
+
+
 def get_model(project: Project, model_id: int) -> ModelRecord | None:
     return next(iter(_read(project, models.c.id == model_id)), None)
 
@@ -106,8 +111,10 @@ def learning_curve(project: Project) -> dict[int, float]:
     return dict(sorted(errors.items()))
 
 
-def _read(project: Project, *conditions: ColumnElement[bool]) -> list[ModelRecord]:
-    query = select(models).where(models.c.removed_at.is_(None), *conditions)
+def _read(
+    project: Project, *conditions: ColumnElement[bool], removed: bool = False
+) -> list[ModelRecord]:
+    query = select(models).where(models.c.removed_at.is_not(None) == removed, *conditions)
     with project.read() as connection:
         return [
             ModelRecord(

@@ -1,6 +1,8 @@
 """Opening a project folder, and its transactions."""
 
 import hashlib
+import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -8,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect
+from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 from shapewright.engine.errors import ShapewrightError
@@ -17,6 +19,9 @@ from shapewright.engine.files import atomic_write
 DATABASE = "project.sqlite"
 FORMAT = "0001"
 """The newest migration. Knowing it spares most starts the import of Alembic."""
+
+KEPT_FILE = re.compile(r"\w+/([0-9a-f]{2})/\1[0-9a-f]{62}(\.[^/\\]*)?|tracks/[0-9a-f]{32}/\w[\w.]*")
+"""The relative paths of our own files. The folder may also hold a person's."""
 
 _WAIT_SECONDS = 600
 _REMEDIES = {
@@ -73,6 +78,11 @@ class Project:
             atomic_write(path, data)
         return file
 
+    def kept_files(self) -> list[str]:
+        """The relative paths of the images, models, results and videos that are on disk."""
+        found = (path.relative_to(self.folder).as_posix() for path in self.folder.glob("*/*/*"))
+        return sorted(filter(KEPT_FILE.fullmatch, found))
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -88,12 +98,11 @@ def open_project(folder: str | Path) -> Project:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ShapewrightError(f"{folder}: {error.strerror}. Choose another folder.") from error
-    engine = create_engine(
-        URL.create("sqlite", database=str(folder / DATABASE)),
-        connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
-        max_overflow=-1,
-    )
-    event.listen(engine, "connect", _configure)
+    path = folder / DATABASE
+    # Without a pool, a read-only project takes edits as soon as it is made writable.
+    pool = {"poolclass": QueuePool, "max_overflow": -1}
+    options = {"poolclass": NullPool} if _is_read_only(path) else pool
+    engine = create_engine("sqlite://", creator=lambda: connect(path), **options)
     project = Project(folder, engine)
     try:
         if (found := stored_format(project)) != FORMAT:
@@ -114,6 +123,21 @@ def stored_format(project: Project) -> str | None:
         return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
+def connect(path: Path) -> sqlite3.Connection:
+    """A plain connection, for what cannot happen inside a transaction."""
+    # SQLite reads a WAL database through files that it makes beside it, unless it is immutable.
+    frozen = _is_read_only(path) and not Path(f"{path}-wal").exists()
+    connection = sqlite3.connect(
+        f"{path.as_uri()}?immutable=1" if frozen else path,
+        timeout=_WAIT_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=frozen,
+    )
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
+    return connection
+
+
+def _is_read_only(path: Path) -> bool:
+    return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))

@@ -54,11 +54,20 @@ def get_run(project: Project, run_id: int) -> Run:
         return _run(project, connection.execute(select(runs).where(runs.c.id == run_id)).one())
 
 
-def list_runs(project: Project, kind: str) -> list[Run]:
+def list_runs(project: Project, kind: str | None = None, *, removed: bool = False) -> list[Run]:
     """The newest first."""
-    query = select(runs).where(runs.c.kind == kind, runs.c.removed_at.is_(None))
+    query = select(runs).where(runs.c.removed_at.is_not(None) == removed)
+    if kind is not None:
+        query = query.where(runs.c.kind == kind)
     with project.read() as connection:
         return [_run(project, row) for row in connection.execute(query.order_by(runs.c.id.desc()))]
+
+
+def replace_result(
+    project: Project, run_id: int, result: Mapping[str, Any], file: str | None
+) -> None:
+    with project.write() as connection:
+        connection.execute(update(runs).where(runs.c.id == run_id).values(result=result, file=file))
 
 
 def remove_run(project: Project, run_id: int) -> None:

@@ -39,7 +39,15 @@ def open_workbench(
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: 8501, or else any free port.")
+        int | None,
+        typer.Option(min=0, max=65535, help="Default: the last one used, 8501, or any free port."),
+    ] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Let other computers in at this address, with a token. 0.0.0.0 means all.",
+        ),
     ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Print the address instead of opening it.")
@@ -47,15 +55,17 @@ def open_workbench(
 ) -> None:
     """Annotate landmarks, train models and fit them. With no command, opens the workbench."""
     if context.invoked_subcommand is not None:
-        if project is not None or port is not None:
-            context.fail("--project and --port open the workbench. A command's options follow it.")
+        if (project, port, host) != (None, None, None):
+            context.fail(
+                "--project, --port and --host open the workbench. A command's options follow it."
+            )
         return
     from shapewright.workbench.server import serve
     from shapewright.workbench.tasks import projects
 
     if project is not None:
         projects.set_default(projects.open_project(project, create=True))
-    serve(port, open_browser=not no_browser)
+    serve(port, open_browser=not no_browser, host=host)
 
 
 def main() -> None:

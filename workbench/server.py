@@ -1,38 +1,39 @@
-"""The web server: Streamlit and our own routes, for this machine's browser alone."""
+"""The web server: Streamlit and our own routes, by default for this machine's browser alone."""
 
-import os
+import errno
 import socket
 import sys
+import time
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
 import streamlit as st
 import uvicorn
-from starlette.datastructures import Headers
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
 from streamlit.web.bootstrap import load_config_options
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.workbench import app
+from shapewright.workbench.access import LOOPBACK, Access, guard, stored_token
 from shapewright.workbench.editor.routes import ROUTES
+from shapewright.workbench.tasks.projects import home
 
 DEFAULT_PORT = 8501
 MAX_UPLOAD_MEGABYTES = 4096
-_LOOPBACK = "127.0.0.1"
-_LOCAL_NAMES = (_LOOPBACK, "localhost", "[::1]")
+_SECONDS_BETWEEN_PORT_NOTES = 5
+_SHARING = (
+    "Whoever has this address can read and change your projects and files, and the connection "
+    "is not encrypted. Share it only on a network that you trust."
+)
 _STREAMLIT_OPTIONS = {
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
     "global.developmentMode": False,
-    "server.address": _LOOPBACK,
     "server.baseUrlPath": "",
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
@@ -44,69 +45,70 @@ _STREAMLIT_OPTIONS = {
 }
 
 
-def serve(port: int | None, open_browser: bool) -> None:
-    """Serve until interrupted: on `port`, or else on the default port or any free one."""
-    listener = listen(port)
-    port = listener.getsockname()[1]
-    url = f"http://{_LOOPBACK}:{port}"
+def serve(port: int | None, open_browser: bool, host: str | None = None) -> None:
+    """Serve until interrupted. Naming a `host` to listen on makes every request need the token."""
+    listener = listen(port, host=host or LOOPBACK)
+    address, port = listener.getsockname()[:2]
+    access = Access.shared(host, stored_token(home() / "token")) if host else Access()
+    url = access.url(port)
 
     @asynccontextmanager
     async def announce(_: st.App) -> AsyncIterator[None]:
         print(f"Shapewright is at {url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-        if open_browser:
+        if access.token:
+            # Nor is a browser started: other accounts could read the token in its command line.
+            print(_SHARING, file=sys.stderr, flush=True)
+        elif open_browser:
             Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         yield
 
+    Thread(target=_keep_noting, args=(port,), daemon=True).start()
     site = st.App(
         app.main,
         routes=ROUTES,
-        middleware=[Middleware(local_only)],
+        middleware=[Middleware(guard, access)],
         lifespan=announce,
         on_script_error=app.explain_failure,
     )
-    load_config_options({**_STREAMLIT_OPTIONS, "server.port": port})
+    load_config_options({**_STREAMLIT_OPTIONS, "server.address": address, "server.port": port})
     config = uvicorn.Config(site, log_level="warning", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run(sockets=[listener])
 
 
-def listen(port: int | None, default: int = DEFAULT_PORT) -> socket.socket:
+def listen(port: int | None, default: int = DEFAULT_PORT, host: str = LOOPBACK) -> socket.socket:
+    """On `port`, or else on the first that is free: those used lately, `default`, any other.
+
+    Edits made while the server was down wait in the browser, which keeps them by port.
+    """
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for wanted in [*_ports_used(), default] if port is None else ():
+        with suppress(OSError):
+            return socket.create_server((host, wanted), family=family)
     try:
-        return socket.create_server((_LOOPBACK, default if port is None else port))
+        return socket.create_server((host, port or 0), family=family)
     except OSError as error:
-        if port is None:
-            return listen(0)
+        if error.errno in (errno.EADDRINUSE, errno.EACCES):
+            raise ShapewrightError(
+                f"Cannot listen on port {port}: it is taken or reserved. "
+                "Choose another with --port, or leave it out to get a free one."
+            ) from error
         raise ShapewrightError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with --port, or leave it out to get a free one."
+            f"Cannot listen on {host}: {error.strerror}. "
+            "Give --host one of this computer's addresses, or 0.0.0.0 for all of them."
         ) from error
 
 
-def local_only(inner: ASGIApp) -> ASGIApp:
-    """Refuse what another website makes a browser send here, directly or by DNS rebinding."""
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _is_local(Headers(scope=scope)):
-            await inner(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await WebSocketClose(code=1008)(scope, receive, send)
-        else:
-            refusal = PlainTextResponse("Shapewright answers only its own pages.", 403)
-            await refusal(scope, receive, send)
-
-    return guarded
+def _ports_used() -> list[int]:
+    """The latest first, so that the first free one is that of the server that stopped last."""
+    notes = sorted((home() / "ports").glob("[0-9]*.port"), key=lambda note: -note.stat().st_mtime)
+    return [int(note.stem) for note in notes]
 
 
-def _is_local(headers: Headers) -> bool:
-    host = headers.get("host", "").lower()
-    name, _, port = host.rpartition(":")
-    own_origin = f"http://{host}"
-    # Images and scripts that another site embeds are requested without an Origin.
-    embedded = (
-        headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        and headers.get("sec-fetch-dest") != "document"
-    )
-    return (
-        (name if port.isdigit() else host) in _LOCAL_NAMES
-        and headers.get("origin", own_origin).lower() == own_origin
-        and not embedded
-    )
+def _keep_noting(port: int) -> None:
+    """A server that is killed cannot note when it stopped, so each notes that it still runs."""
+    note = home() / "ports" / f"{port}.port"
+    while True:
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
+        time.sleep(_SECONDS_BETWEEN_PORT_NOTES)

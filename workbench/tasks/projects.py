@@ -24,7 +24,8 @@ SAMPLE_NAME = "Sample (rendered faces)"
 _KEY_DIGITS = 16
 _FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|\.$')
 _opened: dict[str, Project] = {}
-_default_by_home: dict[Path, Project] = {}
+_inodes: dict[str, int] = {}
+_default_by_home: dict[Path, Path] = {}
 _opening = RLock()
 _making_sample = RLock()
 
@@ -41,9 +42,8 @@ def key_of(project: Project) -> str:
 
 def project_by_key(key: str) -> Project | None:
     """The project that was opened under `key`, if it is still there."""
-    project = _opened.get(key)
-    if project is not None and is_project(project.folder):
-        return project
+    if _is_open(key):
+        return _opened[key]
     folder = next((folder for folder in known_folders() if _key(folder) == key), None)
     return None if folder is None else open_project(folder)
 
@@ -59,8 +59,9 @@ def open_project(folder: str | Path, *, create: bool = False) -> Project:
     folder = Path(folder).expanduser().resolve()
     key = _key(folder)
     with _opening:
-        if key not in _opened or not is_project(folder):
+        if not _is_open(key):
             _opened[key] = store.open_project(folder) if create else open_existing(folder)
+            _inodes[key] = (folder / store.DATABASE).stat().st_ino
         # Without a writable home, the project works all the same until the server stops.
         with suppress(ShapewrightError):
             atomic_write(home() / "known" / f"{key}.path", os.fsencode(folder))
@@ -78,6 +79,11 @@ def open_existing(folder: Path) -> Project:
 
 
 def create_project(name: str, parent: str | Path | None = None) -> Project:
+    return open_project(new_folder(name, parent), create=True)
+
+
+def new_folder(name: str, parent: str | Path | None = None) -> Path:
+    """Where a new project of this name goes."""
     name = name.strip()
     if not name or _FORBIDDEN_IN_NAMES.search(name):
         raise ShapewrightError(
@@ -87,17 +93,17 @@ def create_project(name: str, parent: str | Path | None = None) -> Project:
     folder = Path(parent or home() / "projects").expanduser() / name
     if folder.exists():
         raise ShapewrightError(f"{folder} already exists. Choose another name, or open it.")
-    return open_project(folder, create=True)
+    return folder
 
 
 def set_default(project: Project) -> None:
-    _default_by_home[home()] = project
+    _default_by_home[home()] = project.folder
 
 
 def default_project() -> Project | None:
     """What a new tab shows: the project named at the start, or else the one opened last."""
-    if (named := _default_by_home.get(home())) and is_project(named.folder):
-        return named
+    if (named := _default_by_home.get(home())) and is_project(named):
+        return project_by_key(_key(named)) or open_project(named)
     for folder in known_folders():
         # A damaged project must not lock a person out of the others.
         with suppress(ShapewrightError):
@@ -120,6 +126,14 @@ def open_sample(progress: Progress) -> Project:
             finally:
                 shutil.rmtree(unfinished, ignore_errors=True)
     return open_project(folder)
+
+
+def _is_open(key: str) -> bool:
+    """False once a copy has taken the project's place: edits would go to the file that left."""
+    try:
+        return (_opened[key].folder / store.DATABASE).stat().st_ino == _inodes[key]
+    except (KeyError, OSError):
+        return False
 
 
 def _key(folder: Path) -> str:

@@ -1,6 +1,8 @@
 """Reduced copies of a project's images, made once and kept in its folder."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,7 +18,7 @@ _LONGEST_SIDE = 480
 
 
 def thumbnail(project: Project, image: ImageRecord) -> Image:
-    path = project.folder / ".thumbnails" / image.digest[:2] / f"{image.digest}.jpg"
+    path = _folder(project, image) / f"{image.digest}.jpg"
     with suppress(ShapewrightError):
         return read_image(path)
     small = shrink(read_image(image.path), _LONGEST_SIDE)
@@ -24,6 +26,16 @@ def thumbnail(project: Project, image: ImageRecord) -> Image:
     with suppress(ShapewrightError):
         atomic_write(path, encode_image(small, ".jpg"))
     return small
+
+
+def delete_thumbnails(project: Project, images: Sequence[ImageRecord]) -> None:
+    for image in images:
+        for path in _folder(project, image).glob(f"{image.digest}*"):
+            path.unlink()
+
+
+def _folder(project: Project, image: ImageRecord) -> Path:
+    return project.folder / ".thumbnails" / image.digest[:2]
 
 
 def shrink(image: Image, longest_side: int) -> Image:

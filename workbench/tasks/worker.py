@@ -5,6 +5,7 @@ import sys
 import time
 import traceback
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,7 +13,7 @@ from threading import Thread
 from typing import Any
 
 from shapewright.db.jobs import Job, update_job
-from shapewright.db.project import Project
+from shapewright.db.project import Project, is_project
 from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
 from shapewright.workbench.tasks.jobs import TASKS
 from shapewright.workbench.tasks.projects import open_existing
@@ -20,6 +21,7 @@ from shapewright.workbench.tasks.projects import open_existing
 _NICENESS = 10
 _HEARTBEAT_SECONDS = 0.5
 _SECONDS_TO_WIND_DOWN = 2.0
+_TRIES_TO_END = 240
 
 
 class Cancelled(Exception):
@@ -49,13 +51,27 @@ def run_job(project: Project, job_id: int) -> None:
     while ending is None:
         beat = {"heartbeat_at": time.time(), "progress": report.done, "step": report.step}
         # Setting the state each time revives a job that fell silent while the machine slept.
-        report.cancelled = update_job(project, job_id, state="running", **beat).cancel_requested
+        # A full disk does not stop it either: there may be room again by the time it has to save.
+        with suppress(*EXPECTED_FAILURES):
+            report.cancelled = update_job(project, job_id, state="running", **beat).cancel_requested
         try:
             ending = outcome.result(
                 _SECONDS_TO_WIND_DOWN if report.cancelled else _HEARTBEAT_SECONDS
             )
         except TimeoutError:
             ending = {"state": "cancelled"} if report.cancelled else None
+    _record_ending(project, job_id, ending)
+
+
+def _record_ending(project: Project, job_id: int, ending: dict[str, Any]) -> None:
+    """Wait a while for a full disk to get room, so that the page can say why the job failed."""
+    for _ in range(_TRIES_TO_END):
+        with suppress(*EXPECTED_FAILURES):
+            update_job(project, job_id, finished_at=time.time(), **ending)
+            return
+        if not is_project(project.folder):
+            break
+        time.sleep(_HEARTBEAT_SECONDS)
     update_job(project, job_id, finished_at=time.time(), **ending)
 
 
@@ -75,6 +91,9 @@ def _work(project: Project, job: Job, report: _Report) -> dict[str, Any]:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    run_job(open_existing(Path(sys.argv[1])), int(sys.argv[2]))
+    try:
+        run_job(open_existing(Path(sys.argv[1])), int(sys.argv[2]))
+    except EXPECTED_FAILURES as failure:
+        print(f"A background job stopped. {explain(failure)}", file=sys.stderr, flush=True)
     # A cancelled task may still be computing. All that tasks write is atomic, so just leave.
     os._exit(0)

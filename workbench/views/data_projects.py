@@ -1,10 +1,10 @@
-"""Creating, opening and switching projects."""
+"""The menus that create, open, switch and back up projects."""
 
 import streamlit as st
 
 from shapewright.db.project import Project
 from shapewright.workbench.tasks import projects
-from shapewright.workbench.views import kit
+from shapewright.workbench.views import data_backup, kit
 
 _MOST_LISTED = 12
 
@@ -16,6 +16,8 @@ def show(current: Project) -> None:
         _switch(current)
     with st.popover("New project", icon=":material/add:", key=f"new {key}"), kit.messages():
         _create()
+    with st.popover("Backup", icon=":material/archive:", key=f"backup {key}"):
+        data_backup.show(current)
 
 
 def _switch(current: Project) -> None:
