@@ -22,7 +22,7 @@ MIN_IMAGES = 3
 _FOLDS = 4
 _MARGIN = 0.55
 _BOXES_DETECTED = 24
-_DETECTION_SIDE = 320
+_DETECTION_SIDE = 240
 
 
 @dataclass(frozen=True, eq=False)

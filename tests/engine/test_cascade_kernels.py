@@ -61,8 +61,10 @@ def test_a_network_learns_a_move_its_noise_and_what_does_not_belong():
     clean = np.stack([np.abs(inputs[:, 0]), -inputs[:, 1]], axis=1) * 25
     noisy, foreign = inputs[:, 2] > 0, inputs[:, 3] > 0.05
     moves = (clean + noisy[:, None] * rng.normal(0, 0.8, clean.shape)).astype(np.float32)
-    moves[foreign] = np.nan
-    read = train_network(inputs, moves, np.tile(np.arange(8000), 10), 16, rng).read(inputs)
+    moves[foreign] = 50
+    read = train_network(inputs, moves, ~foreign, np.tile(np.arange(8000), 10), 16, rng).read(
+        inputs
+    )
     assert np.abs(read[:, :2] - clean)[~foreign].mean() < 0.1
     assert read[noisy, LOG_SPREAD].mean() > read[~noisy, LOG_SPREAD].mean() + 0.5
     assert np.mean((read[:, MATCH] < 0) == foreign) > 0.93

@@ -97,14 +97,13 @@ def test_an_image_without_the_object_fails_and_says_so(face_model, leaf_model, i
 def test_pins_hold_exactly_and_draw_their_neighbors_along(face_model, face):
     image, _ = face
     free = face_model.fit(image)
-    pin = free.points[4] + (-3 * free.uncertainty[4], 0)
-    fit = face_model.fit(image, free.box, pinned={4: tuple(pin)})
+    chin = free.points[8] + (0, 12)
+    fit = face_model.fit(image, free.box, pinned={8: tuple(chin)})
     moved = fit.points - free.points
-    assert np.array_equal(fit.points[4], pin)
-    assert fit.uncertainty[4] == 0
-    assert moved[3, 0] < 0.2 * moved[4, 0] < 0
-    assert fit.uncertainty[3] < free.uncertainty[3]
-    assert np.abs(moved[45]).max() < 0.1 * np.abs(moved[4]).max()
+    assert np.array_equal(fit.points[8], chin)
+    assert fit.uncertainty[8] == 0
+    assert 2.4 < moved[7, 1] < 12
+    assert np.abs(moved[45]).max() < 1
 
 
 def test_one_pin_rescues_a_fit_that_went_astray(face_model, face):

@@ -51,15 +51,31 @@ def learn_stage(
     """The stage of all examples, then one without each fold; and where the first moves `shapes`."""
     a, b = pose(reference, shapes)
     moves = _as_rows((examples.truth - shapes) / a)
-    typical = float(moves[~examples.decoy].std()) + 1e-9
-    targets = np.where(examples.decoy[:, None], np.float32("nan"), moves / typical)
+    real = ~examples.decoy
+    typical = float(moves[real].std()) + 1e-9
+    share_of_real = (real / real.sum()).astype(np.float32)
     taught = [np.ones(len(shapes), bool), *(examples.fold != k for k in np.unique(examples.fold))]
+    pools = [rng.permutation(np.flatnonzero(rows)) for rows in taught]
+    passes = [effort.passes, *[effort.sibling_passes] * (len(pools) - 1)]
+    orders = [np.resize(pool, int(n * len(pool))) for pool, n in zip(pools, passes, strict=True)]
 
     def learn_anchor(job: tuple[int, Array, np.random.Generator]) -> _Learned:
         point, descriptors, own = job
         usable = examples.present[:, point] | examples.decoy
-        own_targets = np.ascontiguousarray(targets[:, 2 * point : 2 * point + 2])
-        return _learn_networks(descriptors, own_targets, usable, taught, typical, effort, own)
+        own_orders = orders if usable.all() else [order[usable[order]] for order in orders]
+        targets = moves[:, 2 * point : 2 * point + 2] / typical
+        mean = descriptors[::7].mean(axis=0)
+        descriptors -= mean
+        networks = [
+            train_network(descriptors, targets, real, order, effort.units, own)
+            for order in own_orders
+        ]
+        readings = np.array([network.read(descriptors) for network in networks])
+        return _Learned(
+            [_for_fitting(network, mean, typical) for network in networks],
+            readings[..., :LOG_SPREAD] * typical,
+            readings[..., LOG_SPREAD] @ share_of_real + np.log(typical),
+        )
 
     learned: list[_Learned] = []
     for first in range(0, len(anchors), _ANCHORS_AT_ONCE):
@@ -75,7 +91,7 @@ def learn_stage(
         return np.hstack([*(each.moves[version] for each in learned), *context])
 
     def assemble(version: int) -> Stage:
-        rows = taught[version] & ~examples.decoy
+        rows = taught[version] & real
         mixing = _ridge(inputs(version)[rows], moves[rows], effort.mixing_penalty * typical**2)
         networks = [each.networks[version] for each in learned]
         return Stage(
@@ -96,32 +112,6 @@ def learn_stage(
 
 def _as_rows(shapes: Array) -> Array:
     return np.ascontiguousarray(shapes, np.complex64).view(np.float32)
-
-
-def _learn_networks(
-    descriptors: Array,
-    targets: Array,
-    usable: Array,
-    taught: list[Array],
-    typical: float,
-    effort: Effort,
-    rng: np.random.Generator,
-) -> _Learned:
-    mean = descriptors[::7].mean(axis=0)
-    descriptors -= mean
-    networks = []
-    for version, rows in enumerate(taught):
-        passes = effort.sibling_passes if version else effort.passes
-        pool = rng.permutation(np.flatnonzero(rows & usable))
-        order = np.resize(pool, int(passes * rows.sum()) if len(pool) else 0)
-        networks.append(train_network(descriptors, targets, order, effort.units, rng))
-    readings = np.array([network.read(descriptors) for network in networks])
-    usual = np.median(readings[:, ::7, LOG_SPREAD], axis=1)
-    return _Learned(
-        [_for_fitting(network, mean, typical) for network in networks],
-        readings[..., :LOG_SPREAD] * typical,
-        usual + np.log(typical),
-    )
 
 
 def _for_fitting(network: Network, mean: Array, typical: float) -> Network:

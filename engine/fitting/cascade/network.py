@@ -37,23 +37,28 @@ class Network:
     output_bias: Array
 
     def read(self, descriptors: Array) -> Array:
-        hidden = np.maximum(descriptors @ self.hidden_weights + self.hidden_bias, 0)
-        return hidden @ self.output_weights + self.output_bias
+        """`(m, 4)` outputs for `(m, d)` descriptors; `m` is a multiple of `BATCH`."""
+        layers = (self.hidden_weights, self.hidden_bias, self.output_weights.T, self.output_bias)
+        return _read(descriptors, *layers)
 
 
 def train_network(
-    descriptors: Array, moves: Array, order: Array, units: int, rng: np.random.Generator
+    descriptors: Array,
+    moves: Array,
+    known: Array,
+    order: Array,
+    units: int,
+    rng: np.random.Generator,
 ) -> Network:
     """Learn from centered `(m, d)` descriptors, taken in the given order, repeats and all.
 
-    `moves` is `(m, 2)`, of deviation near 1, and NaN where the patch is not of this landmark.
+    `moves` is `(m, 2)`, of deviation near 1. `known` is false for a patch of something else.
     """
     length = descriptors.shape[1]
     parameters = np.zeros((length + 1 + 2 * OUTPUTS) * units + WIDTH, np.float32)
     hidden_weights, hidden_bias, output_weights, output_bias = _split(parameters, length, units)
     hidden_weights += rng.standard_normal((length, units), np.float32) * (0.5 / length**0.5)
-    known = np.isfinite(moves[:, 0])
-    _descend(parameters, descriptors, np.nan_to_num(moves), known, order, units)
+    _descend(parameters, descriptors, moves, known, order, units)
     return Network(
         hidden_weights * INPUT_GAIN, hidden_bias, output_weights[:OUTPUTS].T, output_bias[:OUTPUTS]
     )
@@ -86,7 +91,6 @@ def _descend(
     batch = np.empty((BATCH, length), np.float32)
     hidden, by_hidden = np.empty((BATCH, units), np.float32), np.empty((BATCH, units), np.float32)
     outputs, by_outputs = np.empty((BATCH, WIDTH), np.float32), np.zeros((BATCH, 8), np.float32)
-    transposed = np.zeros((units, WIDTH), np.float32)
     steps = len(order) // BATCH
     for step in range(steps):
         rows = order[step * BATCH : (step + 1) * BATCH]
@@ -97,15 +101,7 @@ def _descend(
                     row * length + at,
                     load(descriptors, rows[row] * length + at) * INPUT_GAIN,
                 )
-        _multiply(batch, length, 1, hidden_weights, hidden)
-        for row in range(BATCH):
-            for at in range(0, units, WIDTH):
-                total = load(hidden, row * units + at) + load(hidden_bias, at)
-                store(hidden, row * units + at, larger(total, 0))
-        for unit in range(units):
-            for output in range(OUTPUTS):
-                transposed[unit, output] = output_weights[output, unit]
-        _multiply(hidden, units, 1, transposed, outputs)
+        _forward(batch, hidden_weights, hidden_bias, output_weights, hidden, outputs)
         _loss_gradient(outputs, output_bias, moves, known, rows, by_outputs, by_output_bias)
         _multiply(by_outputs, 1, 8, hidden, by_output_weights)
         _multiply(by_outputs, 8, 1, output_weights, by_hidden)
@@ -113,6 +109,49 @@ def _descend(
         _multiply(batch, 1, length, by_hidden, by_hidden_weights)
         rate = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / steps)
         _adam(parameters, gradient, momentum, variance, rate, step + 1, hidden_weights.size)
+
+
+@kernel
+def _forward(
+    batch: Array,
+    hidden_weights: Array,
+    hidden_bias: Array,
+    output_weights: Array,
+    hidden: Array,
+    outputs: Array,
+) -> None:
+    """The hidden units, and the outputs without their bias in the first columns of sixteen."""
+    units = len(hidden_bias)
+    _multiply(batch, batch.shape[1], 1, hidden_weights, hidden)
+    for row in range(BATCH):
+        for at in range(0, units, WIDTH):
+            total = load(hidden, row * units + at) + load(hidden_bias, at)
+            store(hidden, row * units + at, larger(total, 0))
+    transposed = np.zeros((units, WIDTH), np.float32)
+    for unit in range(units):
+        for output in range(OUTPUTS):
+            transposed[unit, output] = output_weights[output, unit]
+    _multiply(hidden, units, 1, transposed, outputs)
+
+
+@kernel
+def _read(
+    descriptors: Array,
+    hidden_weights: Array,
+    hidden_bias: Array,
+    output_weights: Array,
+    output_bias: Array,
+) -> Array:
+    readings = np.empty((len(descriptors), OUTPUTS), np.float32)
+    hidden = np.empty((BATCH, len(hidden_bias)), np.float32)
+    outputs = np.empty((BATCH, WIDTH), np.float32)
+    for first in range(0, len(descriptors) - BATCH + 1, BATCH):
+        batch = descriptors[first : first + BATCH]
+        _forward(batch, hidden_weights, hidden_bias, output_weights, hidden, outputs)
+        for row in range(BATCH):
+            for output in range(OUTPUTS):
+                readings[first + row, output] = outputs[row, output] + output_bias[output]
+    return readings
 
 
 @kernel

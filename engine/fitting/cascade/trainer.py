@@ -12,6 +12,7 @@ from shapewright.engine.fitting.cascade.examples import (
     draw_pictures,
 )
 from shapewright.engine.fitting.cascade.lesson import Effort, learn_stage
+from shapewright.engine.fitting.cascade.network import BATCH
 from shapewright.engine.fitting.cascade.stage import Cascade
 from shapewright.engine.fitting.fitter import Method
 from shapewright.engine.fitting.training_set import TrainingSet
@@ -74,6 +75,7 @@ def train_cascades(
     preset, n_crops = PRESETS[preset_name], len(data.crops)
     plenty = float(np.clip(np.log10(n_crops / 10) / 2, 0, 1))
     count = max(int(effort * np.interp(plenty, (0, 1), preset.examples)), 2 * n_crops)
+    count += -count % BATCH
     progress(0, "Varying the images")
     pictures = draw_pictures(data, min(count // 8, _MOST_PICTURES), rng)
     examples = draw_examples(data, pictures, count, 1 - _WARP_RELIEF * plenty, rng)
