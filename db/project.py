@@ -13,10 +13,10 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
+from shapewright.db.folder import DATABASE
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.files import atomic_write
 
-DATABASE = "project.sqlite"
 FORMAT = "0001"
 """The newest migration. Knowing it spares most starts the import of Alembic."""
 
@@ -85,10 +85,6 @@ class Project:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def is_project(folder: str | Path) -> bool:
-    return (Path(folder) / DATABASE).is_file()
 
 
 def open_project(folder: str | Path) -> Project:

@@ -4,14 +4,14 @@ Pixel centers are at whole coordinates, and smaller depths are nearer.
 """
 
 import numpy as np
-from numba import njit
 
+from shapewright.engine.compiling import kernel
 from shapewright.engine.records import Array
 
 FAR = 1e9
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def rasterize(depth: Array, owner: Array, vertices: Array, triangles: Array) -> None:
     """Keep the nearest depth at each pixel, and the index of the front-facing triangle there."""
     height, width = depth.shape
@@ -36,7 +36,7 @@ def rasterize(depth: Array, owner: Array, vertices: Array, triangles: Array) -> 
                         depth[y, x], owner[y, x] = z, index
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def shade(
     canvas: Array, owner: Array, vertices: Array, triangles: Array, values: Array, texture: Array
 ) -> None:
@@ -72,7 +72,7 @@ def shade(
             canvas[y, x, 3] = 1
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def draw_strands(canvas: Array, depth: Array, strands: Array, colors: Array, width: float) -> None:
     """Blend `(k, n, 3)` lines, with RGBA at each point, over what lies behind them.
 
@@ -111,7 +111,7 @@ def draw_strands(canvas: Array, depth: Array, strands: Array, colors: Array, wid
                             depth[y, x] = z
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def coverage(lines: Array, filled: bool, blur: float, height: int, width: int) -> Array:
     """How much of each pixel `(k, n, 3)` lines of x, y and radius cover, with soft edges.
 
@@ -144,7 +144,7 @@ def coverage(lines: Array, filled: bool, blur: float, height: int, width: int) -
     return distance
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def blend(pixels: Array, left: int, top: int, cover: Array, color: Array, multiply: bool) -> None:
     """Lay a color over a patch of the pixels, or multiply them by it, as far as it covers."""
     for y in range(cover.shape[0]):
@@ -156,7 +156,7 @@ def blend(pixels: Array, left: int, top: int, cover: Array, color: Array, multip
                     pixels[top + y, left + x, k] = old + cover[y, x] * (new - old)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def summed_normals(vertices: Array, triangles: Array) -> Array:
     """At each vertex, the sum of its triangles' normals, each weighted by its area."""
     sums = np.zeros_like(vertices)

@@ -1,9 +1,20 @@
 """What runs on every rerun: the navigation, the current project, and the chosen page."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from threading import Thread
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import (
+    RerunException,
+    ScriptRunContext,
+    StopException,
+    add_script_run_ctx,
+    get_script_run_ctx,
+)
 
+from shapewright.engine.compiling import NOTICE, when_compiling
 from shapewright.workbench.editor.component import deliver_waiting_edits
 from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
 from shapewright.workbench.views import kit, navigation
@@ -15,12 +26,24 @@ def main() -> None:
     st.set_page_config(page_icon=_LOGO, layout="wide")
     st.logo(_LOGO)
     page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
-    with kit.messages():
+    with kit.messages(), when_compiling(partial(_say_compiling, get_script_run_ctx())):
         project = kit.current_project()
         st.set_page_config(page_title=f"{page.title} · {project.folder.name} · Shapewright")
         if page.url_path != "annotate":
             deliver_waiting_edits()
         page.run()
+
+
+def _say_compiling(page: ScriptRunContext | None) -> None:
+    """From a thread of its own, since the caller may be one that belongs to no page."""
+
+    def say() -> None:
+        with suppress(RerunException, StopException):
+            st.toast(NOTICE, icon=":material/hourglass_top:", duration="long")
+
+    thread = add_script_run_ctx(Thread(target=say, daemon=True), page)
+    thread.start()
+    thread.join()
 
 
 def explain_failure(error: Exception) -> bool:

@@ -1,5 +1,7 @@
 """The command line. Each command imports its libraries when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -10,8 +12,10 @@ import typer
 from shapewright.workbench.commands import (
     compare,
     export_model,
+    fit,
     landmarks,
     models,
+    projects,
     recognize,
     track,
 )
@@ -21,12 +25,15 @@ app.command("import")(landmarks.import_)
 app.command()(landmarks.export)
 app.command()(landmarks.convert)
 app.command()(models.train)
-app.command()(models.fit)
+app.command()(fit.fit)
 app.command()(models.evaluate)
 app.command()(track.track)
 app.command()(compare.compare_color)
 app.command()(recognize.recognize)
 app.command()(export_model.export_model)
+app.command()(projects.backup)
+app.command()(projects.restore)
+app.command()(projects.delete)
 
 
 @app.callback(invoke_without_command=True)
@@ -61,14 +68,16 @@ def open_workbench(
             )
         return
     from shapewright.workbench.server import serve
-    from shapewright.workbench.tasks import projects
+    from shapewright.workbench.tasks.projects import open_project, set_default
 
     if project is not None:
-        projects.set_default(projects.open_project(project, create=True))
+        set_default(open_project(project, create=True))
     serve(port, open_browser=not no_browser, host=host)
 
 
 def main() -> None:
+    # On its way out, Python would search every imported object for garbage.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot spell every name that a result may hold.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,12 +10,14 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
+import numpy as np
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.fitting.starter import starter_model
 from shapewright.workbench import app
 from shapewright.workbench.access import LOOPBACK, Access, guard, stored_token
 from shapewright.workbench.editor.routes import ROUTES
@@ -55,6 +57,7 @@ def serve(port: int | None, open_browser: bool, host: str | None = None) -> None
     @asynccontextmanager
     async def announce(_: st.App) -> AsyncIterator[None]:
         print(f"Shapewright is at {url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        Thread(target=_warm_up, daemon=True).start()
         if access.token:
             # Nor is a browser started: other accounts could read the token in its command line.
             print(_SHARING, file=sys.stderr, flush=True)
@@ -73,6 +76,11 @@ def serve(port: int | None, open_browser: bool, host: str | None = None) -> None
     load_config_options({**_STREAMLIT_OPTIONS, "server.address": address, "server.port": port})
     config = uvicorn.Config(site, log_level="warning", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run(sockets=[listener])
+
+
+def _warm_up() -> None:
+    """Load or compile the fitter now, so that the editor's first suggestion does not wait."""
+    starter_model().fit(np.zeros((64, 64, 3), np.uint8), (8, 8, 48, 48))
 
 
 def listen(port: int | None, default: int = DEFAULT_PORT, host: str = LOOPBACK) -> socket.socket:

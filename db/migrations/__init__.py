@@ -9,7 +9,8 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
-from shapewright.db.project import DATABASE, Project
+from shapewright.db.folder import DATABASE
+from shapewright.db.project import Project
 from shapewright.engine.errors import ShapewrightError
 
 SCRIPTS = Path(__file__).parent

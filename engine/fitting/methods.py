@@ -1,35 +1,56 @@
-"""The fitting methods, and the kinds of record that their model files may hold."""
+"""The fitting methods, and the kinds of record that their model files may hold.
 
-from shapewright.engine.fitting.adapted import Adapted
-from shapewright.engine.fitting.appearance.coloring import Coloring
-from shapewright.engine.fitting.appearance.fitter import Level, TextureFitter
-from shapewright.engine.fitting.appearance.portrait import Portrait
-from shapewright.engine.fitting.appearance.shapes import ShapeSpace
-from shapewright.engine.fitting.appearance.texture import TextureModel
-from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
-from shapewright.engine.fitting.calibration import Calibration
-from shapewright.engine.fitting.cascade.stage import Cascade, Stage
-from shapewright.engine.fitting.cascade.trainer import CASCADE
+Each is imported when it is first needed, so that a cascade's first fit does not wait for SciPy.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
 from shapewright.engine.fitting.fitter import Method
-from shapewright.engine.fitting.model import Model, Summary
-from shapewright.engine.fitting.objective.fitter import ObjectiveFitter, ObjectiveLevel
-from shapewright.engine.fitting.objective.trainer import OBJECTIVE
-from shapewright.engine.fitting.objective.trees import ModelTrees
-from shapewright.engine.fitting.placement import Placement
-from shapewright.engine.records import Scheme
-from shapewright.engine.shape.model import ShapeModel
-from shapewright.engine.shape.warp import Warp
 
-METHODS: dict[str, Method] = {
-    "cascade": CASCADE,
-    "template": TEMPLATE,
-    "aam": AAM,
-    "objective": OBJECTIVE,
+
+@dataclass(frozen=True, eq=False)
+class _OnDemand(Mapping[str, Any]):
+    places: dict[str, str]
+
+    def __getitem__(self, name: str) -> Any:
+        return resolve_name(f"shapewright.engine.{self.places[name]}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+
+METHODS: Mapping[str, Method] = _OnDemand(
+    {
+        "cascade": "fitting.cascade.trainer:CASCADE",
+        "template": "fitting.appearance.trainer:TEMPLATE",
+        "aam": "fitting.appearance.trainer:AAM",
+        "objective": "fitting.objective.trainer:OBJECTIVE",
+    }
+)
+
+_KINDS_BY_MODULE = {
+    "records": ("Scheme",),
+    "shape.model": ("ShapeModel",),
+    "shape.warp": ("Warp",),
+    "fitting.adapted": ("Adapted",),
+    "fitting.calibration": ("Calibration",),
+    "fitting.model": ("Model", "Summary"),
+    "fitting.placement": ("Placement",),
+    "fitting.cascade.stage": ("Cascade", "Stage"),
+    "fitting.appearance.coloring": ("Coloring",),
+    "fitting.appearance.fitter": ("TextureFitter", "Level"),
+    "fitting.appearance.portrait": ("Portrait",),
+    "fitting.appearance.shapes": ("ShapeSpace",),
+    "fitting.appearance.texture": ("TextureModel",),
+    "fitting.objective.fitter": ("ObjectiveFitter", "ObjectiveLevel"),
+    "fitting.objective.trees": ("ModelTrees",),
 }
-
-STORED_KINDS = (
-    *(Model, Scheme, ShapeModel, Summary, Placement, Calibration),
-    *(Adapted, Cascade, Stage),
-    *(TextureFitter, Level, ShapeSpace, TextureModel, Coloring, Portrait, Warp),
-    *(ObjectiveFitter, ObjectiveLevel, ModelTrees),
+STORED_KINDS: Mapping[str, type] = _OnDemand(
+    {kind: f"{module}:{kind}" for module, kinds in _KINDS_BY_MODULE.items() for kind in kinds}
 )

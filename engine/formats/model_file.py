@@ -34,8 +34,9 @@ def write_model_file(path: Path, model: object) -> None:
     atomic_write(path, data.getvalue())
 
 
-def read_model_file(path: Path, kinds: Iterable[type]) -> Any:
+def read_model_file(path: Path, kinds: Iterable[type] | Mapping[str, type]) -> Any:
     """Rebuild the records in a file. Only the given kinds of record are ever constructed."""
+    by_name = kinds if isinstance(kinds, Mapping) else {kind.__name__: kind for kind in kinds}
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -43,7 +44,7 @@ def read_model_file(path: Path, kinds: Iterable[type]) -> Any:
             raise ShapewrightError(f"{path} unpacks to over 1 GB, which no model does.")
         with np.load(path, allow_pickle=False) as arrays:
             manifest = _manifest(path, arrays)
-            return _unpack(manifest["model"], arrays, {kind.__name__: kind for kind in kinds})
+            return _unpack(manifest["model"], arrays, by_name)
     except ShapewrightError:
         raise
     except OSError as error:

@@ -4,9 +4,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
 from shapewright.engine.color.spaces import ColorSpace
+from shapewright.engine.compiling import kernel
 from shapewright.engine.records import Array, Image
 
 FEATURES = {"descriptors": "Local descriptors", "pixels": "Pixels"}
@@ -68,7 +68,7 @@ def _gaussian(sigma: float) -> Array:
     return cv2.getGaussianKernel(2 * int(np.ceil(2.5 * sigma)) + 1, sigma, cv2.CV_32F)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _pool(strength: Array, angle: Array) -> Array:
     """Share each pixel between its two nearest directions and four nearest cells."""
     side = len(strength)

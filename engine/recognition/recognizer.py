@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.special import stdtrit
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.methods import STORED_KINDS
@@ -21,9 +22,9 @@ from shapewright.engine.shape.wireframe_fit import Correspondence, Rig
 
 MIN_PEOPLE = 3
 STRANGERS_NAMED = 0.01
-"""The share of strangers' photos that the threshold lets through."""
+"""The share of strangers' photos that the threshold lets through, at most."""
 RECORD_KINDS = (
-    *STORED_KINDS,
+    *STORED_KINDS.values(),
     *(Pipeline, Encoder, Cropping, Warping, Frontalizing, Rig, Wireframe, Correspondence),
     *(Linear, Gallery, Tree),
 )
@@ -105,11 +106,17 @@ def _threshold(
     pipeline: Pipeline, encoded: Array, owners: Array, seed: int, progress: Progress
 ) -> float:
     """Each person in turn is a stranger to a classifier of the others."""
-    folds = min(_CALIBRATION_FOLDS, owners.max() + 1)
-    best = []
+    people = owners.max() + 1
+    folds, tops, is_stranger = min(_CALIBRATION_FOLDS, people), [], []
     for fold in range(folds):
         progress(0.3 + 0.6 * fold / folds, "Setting the threshold for strangers")
-        strange = owners % folds == fold
+        is_stranger.append(strange := owners % folds == fold)
         classifier, _ = learn_people(pipeline, encoded[~strange], owners[~strange], seed)
-        best.append(classifier.scores(encoded[strange, 0]).max(axis=1))
-    return float(np.quantile(np.concatenate(best), 1 - STRANGERS_NAMED, method="higher"))
+        tops.append(classifier.scores(encoded[:, 0]).max(axis=1))
+    strangers, known = np.extract(is_stranger, tops), np.extract(np.invert(is_stranger), tops)
+    seen = np.quantile(strangers, 1 - STRANGERS_NAMED, method="higher")
+    # A few people's scores do not reach into the tail. A prediction bound does, and is followed
+    # as far as halfway to the known people's scores.
+    reach = stdtrit(people, 1 - STRANGERS_NAMED) * np.sqrt(1 + 1 / people)
+    bound = strangers.mean() + reach * strangers.std(ddof=1)
+    return float(max(seen, min(bound, (seen + np.median(known)) / 2)))

@@ -58,7 +58,7 @@ def fit(
 
 
 def _write(samples: "Sequence[Sample]", out: Path, output: "Output", overwrite: bool) -> None:
-    from shapewright.workbench.tasks.exporting import Selection, write_landmarks
+    from shapewright.workbench.tasks.landmark_files import Selection, write_landmarks
     from shapewright.workbench.tasks.wording import counted
 
     selection = Selection((), samples, ())

@@ -17,6 +17,7 @@ def import_(
     replace: Annotated[
         bool, Option("--replace", help="Replace the project's landmarks where they differ.")
     ] = False,
+    pts_origin: options.PtsOrigin = 1,
 ) -> None:
     """Add images and landmarks to a project, creating it if need be."""
     from shapewright.db.project import open_project
@@ -27,7 +28,13 @@ def import_(
         raise ShapewrightError(f"{source} does not exist. Check the path.")
     with closing(open_project(project)) as opened, progress_bar() as progress:
         plan = import_source(
-            opened, source, progress, images=images, labels=labels, replace=replace
+            opened,
+            source,
+            progress,
+            images=images,
+            labels=labels,
+            replace=replace,
+            pts_origin=pts_origin,
         )
     list_problems("Skipped", plan.problems)
     if not plan.images or (plan.problems and not any(plan.counts.values())):
@@ -52,7 +59,8 @@ def export(
 ) -> None:
     """Write a project's landmarks in another tool's format."""
     from shapewright.engine.formats.registry import format_named
-    from shapewright.workbench.tasks.exporting import select_landmarks, write_landmarks
+    from shapewright.workbench.tasks.exporting import select_landmarks
+    from shapewright.workbench.tasks.landmark_files import write_landmarks
     from shapewright.workbench.tasks.projects import open_existing
 
     format_named(format)
@@ -72,15 +80,16 @@ def convert(
     images: options.Images = None,
     with_images: options.WithImages = False,
     overwrite: options.Overwrite = False,
+    pts_origin: options.PtsOrigin = 1,
 ) -> None:
     """Write landmarks in another format, without a project."""
     from shapewright.engine.formats.registry import format_named
     from shapewright.workbench.commands.reading import read_labelled
-    from shapewright.workbench.tasks.exporting import Selection, write_landmarks
+    from shapewright.workbench.tasks.landmark_files import Selection, write_landmarks
     from shapewright.workbench.tasks.wording import counted
 
     format_named(format)
-    selection = Selection(read_labelled(source, images), (), ())
+    selection = Selection(read_labelled(source, images, pts_origin=pts_origin), (), ())
     with progress_bar() as progress:
         lost = write_landmarks(
             selection, out, format, with_images=with_images, overwrite=overwrite, progress=progress

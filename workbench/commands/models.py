@@ -1,16 +1,15 @@
-"""`train`, `fit` and `evaluate`."""
+"""`train` and `evaluate`."""
 
 import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from shapewright.workbench.commands import options
 from shapewright.workbench.commands.terminal import list_problems, progress_bar
 
 _TEXTURE = "Options of template and aam"
-_FORMAT_BY_SUFFIX = {".csv": "csv", ".tps": "tps", ".xml": "dlib", ".json": "coco"}
 
 
 def _texture(metavar: str | None, help: str, *names: str) -> Any:
@@ -79,49 +78,6 @@ def _given(**values: Any) -> dict[str, Any]:
         if value is not None and value is not False
     }
     return typed | ({"color_transfer": None} if typed.get("color_transfer") == "none" else {})
-
-
-def fit(
-    model: options.ModelFile,
-    images: Annotated[list[Path], Argument(metavar="IMAGES", help="Images, or their folders.")],
-    out: Annotated[Path, Option("-o", "--out", metavar="OUT", help=options.OUT_HELP)],
-    format: Annotated[
-        str | None,
-        Option(metavar="F", help=f"{options.FORMAT_NAMES}. Default: by OUT's suffix, or pts."),
-    ] = None,
-    masks: Annotated[
-        bool, Option("--masks", help="Also write each image's mask and cut-outs, as PNG.")
-    ] = False,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Find the landmarks of every object in some images."""
-    from shapewright.engine.errors import ShapewrightError
-    from shapewright.engine.formats.registry import format_named
-    from shapewright.engine.training import load_model
-    from shapewright.workbench.tasks.exporting import Selection, write_landmarks
-    from shapewright.workbench.tasks.fitting import fit_images
-    from shapewright.workbench.tasks.masks import write_masks
-    from shapewright.workbench.tasks.sources import image_files
-    from shapewright.workbench.tasks.wording import counted
-
-    format = format or _FORMAT_BY_SUFFIX.get(out.suffix.lower(), "pts")
-    format_named(format)
-    loaded, names = load_model(model), image_files(images)
-    if not names:
-        raise ShapewrightError(f"{images[0]} holds no images. Name image files or their folder.")
-    with progress_bar() as progress:
-        fitted = fit_images(loaded, names, progress)
-    list_problems("Not fitted", fitted.problems)
-    if not fitted.samples:
-        raise ShapewrightError(f"No image could be fitted, so {out} was not written.")
-    selection = Selection((), fitted.samples, ())
-    list_problems("Left out", write_landmarks(selection, out, format, overwrite=overwrite))
-    print(f"Wrote {selection} to {out}.")
-    if masks:
-        folder = out / "masks" if out.is_dir() else out.with_name(f"{out.stem}-masks")
-        with progress_bar() as progress:
-            count = write_masks(fitted.samples, folder, overwrite, progress)
-        print(f"Wrote {counted(count, 'picture')} of masks and cut-outs to {folder}.")
 
 
 def evaluate(

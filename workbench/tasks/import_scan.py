@@ -64,12 +64,13 @@ def scan_source(
     *,
     images: Path | None = None,
     title: str = "",
+    pts_origin: int = 1,
 ) -> Scan:
     """Landmarks that come with no image at all look for theirs among the project's."""
     source = Path(os.path.abspath(source.expanduser()))  # noqa: PTH100 (keeps a link's name)
-    data = sources.read_source(source, images, part_of(progress, 0, 0.2))
+    data = sources.read_source(source, images, part_of(progress, 0, 0.2), pts_origin)
     if data.samples and not any(sample.path for sample in data):
-        data = _on_own_images(project, source, data)
+        data = _on_own_images(project, source, data, pts_origin)
     problems = list(data.problems)
     cause = "Its image is neither beside it nor in the project. Import the two together."
     problems += [Problem(sample.name, cause) for sample in data if sample.path is None]
@@ -82,14 +83,14 @@ def scan_source(
     return Scan(title or str(source), tuple(found), scheme, tuple(problems))
 
 
-def _on_own_images(project: Project, source: Path, data: Dataset) -> Dataset:
+def _on_own_images(project: Project, source: Path, data: Dataset, pts_origin: int) -> Dataset:
     # The reader matches names, and needs each image's size for formats that measure from below.
     own = [image for image in list_images(project) if image.path.is_file()]
     if not own:
         return data
-    with TemporaryDirectory(prefix=".", dir=project.folder) as folder:
+    with TemporaryDirectory(prefix=".linked-", dir=project.folder) as folder:
         links = {_link(image, Path(folder)): image.path for image in own}
-        found = read_dataset(source, images=Path(folder))
+        found = read_dataset(source, images=Path(folder), pts_origin=pts_origin)
     samples = (replace(sample, path=sample.path and links.get(sample.path)) for sample in found)
     return Dataset(tuple(samples), problems=found.problems)
 

@@ -15,7 +15,8 @@ from threading import RLock
 from platformdirs import user_data_path
 
 from shapewright.db import project as store
-from shapewright.db.project import Project, is_project
+from shapewright.db.folder import is_project
+from shapewright.db.project import Project
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.files import atomic_write
 from shapewright.engine.records import Progress

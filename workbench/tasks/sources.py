@@ -8,15 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
-from shapewright.db.images import list_images
-from shapewright.db.labels import accepted_labels
-from shapewright.db.project import DATABASE, is_project
+from shapewright.db.folder import DATABASE, is_project
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import archives, read_dataset
 from shapewright.engine.formats.locating import files_under
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Dataset, Progress, no_progress
-from shapewright.workbench.tasks.projects import open_existing
 
 
 def project_folder(source: Path) -> Path | None:
@@ -26,13 +23,16 @@ def project_folder(source: Path) -> Path | None:
 
 
 def read_source(
-    source: Path, images: Path | None = None, progress: Progress = no_progress
+    source: Path, images: Path | None = None, progress: Progress = no_progress, pts_origin: int = 1
 ) -> Dataset:
     """The labelled objects there. A project gives those that a person accepted."""
     if folder := project_folder(source):
+        from shapewright.db.labels import accepted_labels
+        from shapewright.workbench.tasks.projects import open_existing
+
         with closing(open_existing(folder)) as project:
             return Dataset(tuple(label.sample for label in accepted_labels(project)))
-    return read_dataset(source, images=images, progress=progress)
+    return read_dataset(source, images=images, progress=progress, pts_origin=pts_origin)
 
 
 def image_files(sources: Sequence[Path]) -> dict[Path, str]:
@@ -42,6 +42,9 @@ def image_files(sources: Sequence[Path]) -> dict[Path, str]:
     for source in sources:
         source = Path(os.path.abspath(source))  # noqa: PTH100 (a linked file keeps its name)
         if folder := project_folder(source):
+            from shapewright.db.images import list_images
+            from shapewright.workbench.tasks.projects import open_existing
+
             with closing(open_existing(folder)) as project:
                 stored |= {image.path: image.name for image in list_images(project)}
         elif source.is_dir():

@@ -12,8 +12,10 @@ from pkgutil import resolve_name
 from threading import Thread
 from typing import Any
 
+from shapewright.db.folder import is_project
 from shapewright.db.jobs import Job, update_job
-from shapewright.db.project import Project, is_project
+from shapewright.db.project import Project
+from shapewright.engine.compiling import NOTICE, is_compiling
 from shapewright.workbench.tasks.failures import EXPECTED_FAILURES, explain
 from shapewright.workbench.tasks.jobs import TASKS
 from shapewright.workbench.tasks.projects import open_existing
@@ -49,7 +51,8 @@ def run_job(project: Project, job_id: int) -> None:
     Thread(target=lambda: outcome.set_result(_work(project, job, report)), daemon=True).start()
     ending = None
     while ending is None:
-        beat = {"heartbeat_at": time.time(), "progress": report.done, "step": report.step}
+        step = NOTICE if is_compiling() else report.step
+        beat = {"heartbeat_at": time.time(), "progress": report.done, "step": step}
         # Setting the state each time revives a job that fell silent while the machine slept.
         # A full disk does not stop it either: there may be room again by the time it has to save.
         with suppress(*EXPECTED_FAILURES):

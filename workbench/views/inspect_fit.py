@@ -16,9 +16,10 @@ from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.photos import photo_figure
 from shapewright.workbench.figures.texture import spline_grid
-from shapewright.workbench.tasks.exporting import Selection, prepare_download
+from shapewright.workbench.tasks.exporting import prepare_download
 from shapewright.workbench.tasks.fitting import nothing_found
 from shapewright.workbench.tasks.held_out import mean_of_present
+from shapewright.workbench.tasks.landmark_files import Selection
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import inspect_cutout, inspect_objective, inspect_texture, kit
 

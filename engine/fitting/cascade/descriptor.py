@@ -4,8 +4,8 @@ import math
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from shapewright.engine.compiling import kernel
 from shapewright.engine.fitting.cascade.lanes import (
     WIDTH,
     interpolate,
@@ -25,8 +25,6 @@ FLAT_GRADIENT = 0.2
 # The pyramid level is chosen so that a patch steps over 0.7 to 1.4 of its pixels.
 LEVEL_BIAS = 1.4
 _DIAGONAL = math.sqrt(2)
-
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @cache

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapewright.engine.compiling import kernel
 from shapewright.engine.fitting.cascade.appearance import vary_appearance
 from shapewright.engine.fitting.cascade.descriptor import (
     describe,
     descriptor_length,
-    kernel,
     pooling_weights,
     workspace,
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapewright.engine.fitting.cascade.descriptor import kernel
+from shapewright.engine.compiling import kernel
 from shapewright.engine.fitting.cascade.lanes import (
     WIDTH,
     broadcast,

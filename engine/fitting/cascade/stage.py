@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from shapewright.engine.compiling import kernel
 from shapewright.engine.fitting.cascade.descriptor import (
     describe,
     descriptor_length,
-    kernel,
     pooling_weights,
     workspace,
 )
@@ -249,7 +249,10 @@ def _mix(inputs: Array, mixing: Array, anchors: Array, doubts: Array) -> Array:
     moves = np.zeros(mixing.shape[1], np.float32)
     for row in range(len(inputs)):
         _add_row(moves, mixing, row, inputs[row])
-    ordinary, mean = 0.0, doubts.sum() / len(doubts)
+    # `doubts.sum()` would make numba import SciPy whenever it loads this kernel.
+    ordinary = mean = 0.0
+    for doubt in doubts:
+        mean += doubt / len(doubts)
     for doubt in doubts:
         ordinary += min(doubt, mean) / len(doubts)
     readings = inputs.copy()

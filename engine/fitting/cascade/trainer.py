@@ -46,10 +46,10 @@ class Preset:
 PRESETS = {
     "default": Preset(
         patch_widths=(1, 0.75, 0.55, 0.4, 0.3, 0.24, 0.2, 0.17, 0.14),
-        anchors=(16, 16, 32, 48, 80, 80, 80, 80, EVERY_POINT),
+        anchors=(16, 16, 32, 32, 48, 48, 64, 80, EVERY_POINT),
         effort=Effort(cells=4, units=16, passes=3, sibling_passes=1.5),
         crop_size=128,
-        examples=(4000, 16000),
+        examples=(2500, 16000),
     ),
     "accurate": Preset(
         patch_widths=(1.1, 0.85, 0.65, 0.5, 0.4, 0.33, 0.28, 0.24, 0.21, 0.18, 0.16, 0.14),
