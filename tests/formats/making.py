@@ -23,15 +23,17 @@ def save_text(path, text):
     return path
 
 
-def save_turned(path, orientation):
-    """A 40×20 picture of one dot, stored as the EXIF standard describes each orientation."""
-    upright = np.zeros((20, 40), np.uint8)
-    upright[DOT[::-1]] = 255
+def save_turned(path, orientation, upright=None, **options):
+    """A picture, or one dot in 40×20, stored as the EXIF standard describes each orientation."""
+    if upright is None:
+        upright = np.zeros((20, 40), np.uint8)
+        upright[DOT[::-1]] = 255
     flips = {1: (), 2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
     stored = np.flip(upright, flips[orientation])
     exif = PIL.Image.Exif()
     exif[0x0112] = orientation
-    PIL.Image.fromarray(stored.T if orientation > 4 else stored).save(path, exif=exif.tobytes())
+    picture = PIL.Image.fromarray(stored.swapaxes(0, 1) if orientation > 4 else stored)
+    picture.save(path, exif=exif.tobytes(), **options)
     return path
 
 

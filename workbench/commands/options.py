@@ -22,5 +22,9 @@ LabelsTable = Annotated[
     Path | None,
     Option(metavar="CSV", help="A table with the columns image and person, session or split."),
 ]
+PtsOrigin = Annotated[
+    int,
+    Option(min=0, max=1, metavar="0|1", help="The first pixel's coordinate in SRC's .pts files."),
+]
 WithImages = Annotated[bool, Option("--with-images", help="Write the images too.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace landmark files that exist.")]

@@ -10,10 +10,12 @@ from shapewright.workbench.tasks.labelling import given_fields, labels_from_tabl
 from shapewright.workbench.tasks.sources import read_source
 
 
-def read_labelled(source: Path, images: Path | None, labels: Path | None = None) -> list[Sample]:
+def read_labelled(
+    source: Path, images: Path | None, labels: Path | None = None, pts_origin: int = 1
+) -> list[Sample]:
     """The samples, with the person, session and split from `labels`. Lists what was skipped."""
     with progress_bar() as progress:
-        data = read_source(source, images, progress)
+        data = read_source(source, images, progress, pts_origin)
     list_problems("Skipped", data.problems)
     if not data.samples:
         raise ShapewrightError(

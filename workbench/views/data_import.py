@@ -42,7 +42,11 @@ def show(project: Project) -> None:
     )
     # A new key empties the widget after each import.
     key = f"{way} {st.session_state.get('imports made', 0)}"
-    preview = _from_path(project, key) if way == _WAYS[2] else _from_uploads(project, way, key)
+    origin = st.session_state.get(f"pts origin {key}", 1)
+    if way == _WAYS[2]:
+        preview = _from_path(project, origin, key)
+    else:
+        preview = _from_uploads(project, way, origin, key)
     if preview is None:
         st.session_state.pop("import preview", None)
         titles = ", ".join(format.title for format in FORMATS.values())
@@ -52,6 +56,14 @@ def show(project: Project) -> None:
         )
     else:
         _show_plan(project, preview.plan, key=preview.uploads.name)
+    with st.expander("Reading options"):
+        st.radio(
+            "In .pts files, the first pixel is",
+            (1, 0),
+            format_func=("0, 0", "1, 1, as in iBUG's own").__getitem__,
+            horizontal=True,
+            key=f"pts origin {key}",
+        )
 
 
 def show_outcome(project: Project) -> bool:
@@ -91,7 +103,7 @@ def _brought(record: ImportRecord) -> str:
     return " · ".join([moment(record.created_at), *counts])
 
 
-def _from_uploads(project: Project, way: str, key: str) -> _Preview | None:
+def _from_uploads(project: Project, way: str, origin: int, key: str) -> _Preview | None:
     files: list[UploadedFile] = st.file_uploader(
         "Images, landmark files and zips",
         accept_multiple_files="directory" if way == _WAYS[1] else True,
@@ -103,21 +115,21 @@ def _from_uploads(project: Project, way: str, key: str) -> _Preview | None:
         source = save_uploads([(file.name, file) for file in files], folder)
         tops = {file.name.partition("/")[0] for file in files}
         title = tops.pop() if len(tops) == 1 else f"{len(files):,} uploaded files"
-        return scan_source(project, source, progress, title=title)
+        return scan_source(project, source, progress, title=title, pts_origin=origin)
 
-    return _preview(project, [file.file_id for file in files], scan) if files else None
+    return _preview(project, [origin, *(file.file_id for file in files)], scan) if files else None
 
 
-def _from_path(project: Project, key: str) -> _Preview | None:
+def _from_path(project: Project, origin: int, key: str) -> _Preview | None:
     with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         typed = st.text_input("A folder, a landmark file, a zip or another project").strip()
         if st.form_submit_button("Preview"):
             st.session_state.pop("import preview", None)
 
     def scan(_: Path, progress: Progress) -> Scan:
-        return scan_source(project, kit.typed_path(typed), progress)
+        return scan_source(project, kit.typed_path(typed), progress, pts_origin=origin)
 
-    return _preview(project, typed, scan) if typed else None
+    return _preview(project, (origin, typed), scan) if typed else None
 
 
 def _preview(project: Project, source: object, scan: Callable[[Path, Progress], Scan]) -> _Preview:

@@ -1,15 +1,19 @@
 """The Export page: the landmarks in another tool's format, and the model for one's own code."""
 
 import re
+from collections.abc import Callable
 
 import streamlit as st
 
 from shapewright.db.images import count_by
-from shapewright.db.models import current_model
+from shapewright.db.models import ModelRecord, current_model
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.formats import FORMATS
+from shapewright.engine.formats.shape_json import shape_model_json
+from shapewright.workbench.tasks.export_model import checked_onnx, some_photos
 from shapewright.workbench.tasks.exporting import Content, prepare_download, select_landmarks
+from shapewright.workbench.tasks.training import open_model
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
 from shapewright.workbench.views.model_choice import choose_model
@@ -20,6 +24,17 @@ from shapewright.engine import load_model, read_image
 model = load_model("{file}")
 fit = model.fit(read_image("photo.jpg"))
 print(fit.ok, fit.points, fit.uncertainty)
+"""
+ONNX_USAGE = """\
+import numpy as np, onnxruntime
+from PIL import Image, ImageOps
+
+session = onnxruntime.InferenceSession("{file}")
+photo = ImageOps.exif_transpose(Image.open("photo.jpg"))
+image = np.asarray(photo.convert("RGB"))
+box = np.float32([80, 90, 160, 160])  # left, top, width, height
+inputs = {{"image": image, "box": box}}
+points, uncertainty, score = session.run(None, inputs)
 """
 _CONTENTS: dict[Content, str] = {
     "labels": "Accepted labels",
@@ -57,14 +72,8 @@ def _landmarks(project: Project) -> None:
         selection = select_landmarks(project, content, progress)
         stem = _file_stem(project.folder.name) + _SUFFIXES[content]
         download = prepare_download(selection, stem, format, with_images, progress)
-    buttons.download_button(
-        f"Download {kit.text(download.name)}",
-        download.data,
-        download.name,
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    with buttons:
+        _download(f"Download {kit.text(download.name)}", download.data, download.name)
     st.caption(f"It holds {selection}.")
     kit.problem_list(download.problems, "Left out")
 
@@ -88,19 +97,52 @@ def _model(project: Project) -> None:
     if record is None:
         kit.empty_state("There is no model yet.", "train")
         return
-    file, megabytes = f"{_file_stem(record.name)}.npz", record.path.stat().st_size / 1e6
-    st.download_button(
-        f"Download the model ({megabytes:.1f} MB)",
-        record.path.read_bytes,
-        file,
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
+    kinds = {"Model file": _model_file, "ONNX": _onnx, "Shape model": _shape_model}
+    kind = st.segmented_control(
+        "Export as", list(kinds), default="Model file", required=True, label_visibility="collapsed"
     )
+    kinds[kind](project, record)
+
+
+def _model_file(_: Project, record: ModelRecord) -> None:
+    file, megabytes = f"{_file_stem(record.name)}.npz", record.path.stat().st_size / 1e6
+    _download(f"Download the model ({megabytes:.1f} MB)", record.path.read_bytes, file)
     st.caption("Use it from Python")
     st.code(USAGE.format(file=file), "python")
     st.caption("Or on a whole folder")
     st.code(f"shapewright fit {file} photos/ -o landmarks.csv", "bash")
+
+
+def _onnx(project: Project, record: ModelRecord) -> None:
+    file = f"{_file_stem(record.name)}.onnx"
+    if record.summary["method"] != "cascade":
+        kit.empty_state("Only a cascade can be written as ONNX. Choose or train one.", "train")
+        return
+    if st.session_state.get("onnx of") != record.path:
+        with st.spinner("Building the graph, and checking it against the model"):
+            model = open_model(record)
+            st.session_state["onnx"] = checked_onnx(model, some_photos(project, model))
+        st.session_state["onnx of"] = record.path
+    graph, checked = st.session_state["onnx"]
+    _download(f"Download the ONNX graph ({len(graph) / 1e6:.1f} MB)", graph, file)
+    st.caption(f"{checked} It needs a box around the object, and nothing of Shapewright.")
+    st.code(ONNX_USAGE.format(file=file), "python")
+
+
+def _shape_model(_: Project, record: ModelRecord) -> None:
+    model = open_model(record)
+    data = shape_model_json(model.shape_model, model.scheme)
+    _download("Download the shape model", data, f"{_file_stem(record.name)}-shape.json")
+    modes = counted(len(model.shape_model.modes), "mode")
+    st.caption(f"Plain JSON with the scheme, the mean shape and {modes}. A shape is")
+    st.code("mean + sum(b[k] * sqrt(variances[k]) * modes[k])", "python")
+    st.caption("where `b` is in standard deviations, and plausible from −3 to 3.")
+
+
+def _download(label: str, data: bytes | Callable[[], bytes], file: str) -> None:
+    st.download_button(
+        label, data, file, on_click="ignore", type="primary", icon=":material/download:"
+    )
 
 
 def _file_stem(name: str) -> str:

@@ -1,0 +1,98 @@
+"""The morphometrics of a project's accepted labels, and their tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from shapewright.db.images import list_images
+from shapewright.db.labels import accepted_labels
+from shapewright.db.project import Project
+from shapewright.engine.formats.tables import write_table
+from shapewright.engine.morphometrics import Morphometrics, analyze
+from shapewright.workbench.tasks.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    shapes: Morphometrics
+    units: tuple[str | None, ...]
+    """Of each object's scale, where a scale bar names it. Imported scales name none."""
+
+    @property
+    def point_names(self) -> list[str]:
+        names = self.shapes.samples[0].scheme.point_names
+        return [names[index] for index in self.shapes.used]
+
+    def groupings(self) -> dict[str, list[str | None]]:
+        """Each object's label, for every kind of label that tells some objects apart."""
+        samples = self.shapes.samples
+        kinds: dict[str, list[str | None]] = {
+            "Person": [sample.person for sample in samples],
+            "Folder": [PurePosixPath(sample.name).parent.name or None for sample in samples],
+            "Session": [sample.session for sample in samples],
+            "Split": [sample.split for sample in samples],
+            "Side": ["mirror image" if each else "as most" for each in self.shapes.reflected],
+        }
+        return {kind: labels for kind, labels in kinds.items() if len(set(labels)) > 1}
+
+    def notes(self) -> list[str]:
+        """What a reader of the tables must know."""
+        shapes, notes = self.shapes, []
+        if count := int(shapes.estimated.any(axis=1).sum()):
+            notes.append(f"Absent points were estimated in {counted(count, 'object')}.")
+        if count := int(shapes.reflected.sum()):
+            notes.append(f"Mirrored to face as most do: {counted(count, 'object')}.")
+        units = [unit for unit, s in zip(self.units, shapes.samples, strict=True) if s.scale]
+        if not units:
+            notes.append("No image has a scale, so sizes are only in pixels.")
+        elif unscaled := len(shapes.samples) - len(units):
+            notes.append(f"With no scale, and so no physical size: {counted(unscaled, 'object')}.")
+        if len(set(units)) > 1:
+            named = ", ".join(sorted({unit or "not stated" for unit in units}))
+            notes.append(f"Physical sizes may not be comparable: their units are {named}.")
+        return notes
+
+    def coordinates_csv(self) -> bytes:
+        header = [f"{name}_{axis}" for name in self.point_names for axis in "xy"]
+        return self._table(header, (shape.ravel().tolist() for shape in self.shapes.coordinates))
+
+    def sizes_csv(self) -> bytes:
+        """Pixels and physical units never share a column."""
+        objects = zip(self.shapes.sizes.tolist(), self.shapes.samples, self.units, strict=True)
+        rows = ([size, s.scale, s.scale and size * s.scale, unit] for size, s, unit in objects)
+        return self._table(["centroid_size_pixels", "scale", "centroid_size", "unit"], rows)
+
+    def scores_csv(self) -> bytes:
+        header = [f"PC{number}" for number in range(1, len(self.shapes.variances) + 1)]
+        return self._table(header, self.shapes.scores.tolist())
+
+    def components_csv(self) -> bytes:
+        shapes = self.shapes
+        header = [f"{name}_{axis}" for name in self.point_names for axis in "xy"]
+        figures = np.c_[shapes.variances, shapes.variances / shapes.variances.sum()].tolist()
+        rows = [["mean", None, None, *shapes.mean.ravel().tolist()]]
+        rows += [
+            [f"PC{index + 1}", *figures[index], *component.ravel().tolist()]
+            for index, component in enumerate(shapes.components)
+        ]
+        return write_table(["component", "variance", "share", *header], rows)
+
+    def _table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+        shapes = self.shapes
+        about = ["image", "id", "person", "session", "split", "reflected", "estimated_points"]
+        objects = zip(shapes.samples, shapes.reflected, shapes.estimated.sum(1), rows, strict=True)
+        lines = (
+            [s.name, s.specimen, s.person, s.session, s.split, int(reflected), int(absent), *row]
+            for s, reflected, absent, row in objects
+        )
+        return write_table([*about, *header], lines)
+
+
+def study_of(project: Project, estimate_absent: bool = True) -> Study:
+    labels = accepted_labels(project)
+    shapes = analyze([label.sample for label in labels], estimate_absent)
+    bars = {image.id: image.scale_bar for image in list_images(project) if image.scale_bar}
+    units = {label.sample: bars.get(label.image_id, {}).get("unit") or None for label in labels}
+    return Study(shapes, tuple(units[sample] for sample in shapes.samples))
