@@ -24,6 +24,8 @@ ORIENTATIONS = 8
 FLAT_GRADIENT = 0.2
 # The pyramid level is chosen so that a patch steps over 0.7 to 1.4 of its pixels.
 LEVEL_BIAS = 1.4
+# Samples stop just short of the last pixel, since each also reads its right and lower neighbors.
+INSIDE_EDGE = 1.002
 _DIAGONAL = math.sqrt(2)
 
 
@@ -97,8 +99,8 @@ def _sample(
         x, y = corner_x + down_x * row, corner_y + down_y * row
         for column in range(side):
             # Beyond the border the edge pixels repeat, so the border itself makes no edge.
-            inside_x = smaller(larger(x, 0), width - 1.002)
-            inside_y = smaller(larger(y, 0), height - 1.002)
+            inside_x = smaller(larger(x, 0), width - INSIDE_EDGE)
+            inside_y = smaller(larger(y, 0), height - INSIDE_EDGE)
             value = interpolate(pixels, start, width, inside_x, inside_y)
             store(patch, (row * side + column) * WIDTH, value)
             x, y = x + right_x, y + right_y
