@@ -13,12 +13,12 @@ _ESCAPES = str.maketrans(
 def write_arff(
     relation: str, columns: Sequence[str], values: Array, classes: Sequence[str]
 ) -> bytes:
-    """A row for each of `classes`, which become the nominal attribute `person`."""
+    """A row for each of `classes`, which become the attribute `person`. Columns are words."""
     numbers = ",".join(["%.6g"] * len(columns))
     return text_file(
         [
             f"@relation {_quoted(relation)}",
-            *(f"@attribute {_quoted(column)} numeric" for column in columns),
+            *(f"@attribute {column} numeric" for column in columns),
             f"@attribute person {{{','.join(map(_quoted, sorted(set(classes))))}}}",
             "@data",
             *(

@@ -1,5 +1,6 @@
 """Candide's `.wfm` wireframes: vertices, triangles, and lists of animation and shape units."""
 
+import json
 import re
 from collections import deque
 from dataclasses import dataclass, field
@@ -90,7 +91,7 @@ def parse_wfm(data: bytes, name: str) -> Wfm:
 def _sections(data: bytes) -> dict[str, _Section]:
     sections, section, comment = {}, _Section(0), ""
     # The original's credits are in Latin-1, and only comments hold letters.
-    for line, text in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
+    for line, text in enumerate(data.decode(json.detect_encoding(data), "replace").splitlines(), 1):
         text = " ".join(text.split())
         if heading := _HEADING.match(text.lower()):
             section, comment = _Section(line), ""

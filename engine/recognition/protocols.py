@@ -1,8 +1,9 @@
 """Which photos are learned from, and which are tested, in each fold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -59,22 +60,14 @@ _Sides = tuple[str, list[tuple[Array, Array]], list[Problem]]
 
 
 def _cross_validation(photos: Sequence[Photo], by_session: bool, folds: int, seed: int) -> _Sides:
-    groups = _groups(photos, by_session)
-    own: dict[str, dict[int, str | None]] = defaultdict(dict)
-    for photo, group in zip(photos, groups.tolist(), strict=True):
-        own[photo.person].setdefault(group, photo.session)
-    lone = [person for person in own if len(own[person]) == 1]
-    # A group that is someone's only one stays in training, even if it also shows someone else.
-    fold_of = {group: _ALWAYS_LEARNED for person in lone for group in own[person]}
-    tested = [own[person] for person in sorted(own) if len(own[person]) > 1]
-    names = sorted({session or "" for sessions in tested for session in sessions.values()})
+    groups = _groups(photos, by_session).tolist()
+    own: dict[str, dict[int, str]] = defaultdict(dict)
+    for photo, group in zip(photos, groups, strict=True):
+        own[photo.person].setdefault(group, photo.session or "")
+    names = sorted({name for each in own.values() if len(each) > 1 for name in each.values()})
     in_turn = by_session and "" not in names and len(names) <= folds
-    rng, dealt = np.random.default_rng(seed), 0
-    for sessions in tested:
-        for group in rng.permutation([group for group in sessions if group not in fold_of]):
-            fold_of[group] = names.index(sessions[group] or "") if in_turn else dealt % folds
-            dealt += 1
-    fold = np.array([fold_of[group] for group in groups.tolist()])
+    fold_of = _deal([own[person] for person in sorted(own)], names if in_turn else [], folds, seed)
+    fold = np.array([fold_of[group] for group in groups])
     numbers = np.unique(fold[fold != _ALWAYS_LEARNED])
     if not len(numbers):
         raise ShapewrightError(
@@ -88,7 +81,27 @@ def _cross_validation(photos: Sequence[Photo], by_session: bool, folds: int, see
     else:
         title = f"{len(numbers)} random folds" + (" (no sessions are given)" if by_session else "")
     sides = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in numbers]
-    return title, sides, _lone_people(photos, lone)
+    lone = [person for person in own if len(own[person]) == 1]
+    cause = "is tied by identical pixels to a photo that must be learned. Check their labels."
+    kept_back = (photos[index] for index in np.flatnonzero(fold == _ALWAYS_LEARNED))
+    tied = [Problem(photo.name, cause) for photo in kept_back if len(own[photo.person]) > 1]
+    return title, sides, _lone_people(photos, lone) + tied
+
+
+def _deal(
+    people: Sequence[Mapping[int, str]], in_turn: Sequence[str], folds: int, seed: int
+) -> dict[int, int]:
+    """Each group's fold: that of its session among `in_turn`, or else the next one round."""
+    fold_of = {group: _ALWAYS_LEARNED for own in people if len(own) == 1 for group in own}
+    rng, turns = np.random.default_rng(seed), cycle(range(folds))
+    for own in people:
+        for group in rng.permutation([group for group in own if group not in fold_of]):
+            fold_of[group] = in_turn.index(own[group]) if in_turn else next(turns)
+    # Identical photos can tie people and sessions together, until someone is all in one fold.
+    for own in people:
+        if len({fold_of[group] for group in own}) == 1:
+            fold_of[next(iter(own))] = _ALWAYS_LEARNED
+    return fold_of
 
 
 def _groups(photos: Sequence[Photo], by_session: bool) -> Array:

@@ -64,7 +64,12 @@ def recognize(
     from shapewright.workbench.tasks.recognition_sources import gather, source_samples
 
     choices: tuple[Sequence[str], Sequence[str]] = normalization or (), classifier or ()
-    shared: dict[str, Any] = {"features": features, "color": color, "warp": warp, "eigenfaces": eigenfaces}
+    shared: dict[str, Any] = {
+        "features": features,
+        "color": color,
+        "warp": warp,
+        "eigenfaces": eigenfaces,
+    }
     # Mistakes in the options should not wait for the photos to be read.
     recognition.pipelines_for(IBUG_68, *choices, **shared)
     _check_exports(export or (), overwrite)

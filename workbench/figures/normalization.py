@@ -59,7 +59,7 @@ def textured_head(head: TexturedHead) -> go.Figure:
     matte = {"ambient": 0.65, "diffuse": 0.4, "specular": 0, "fresnel": 0}
     bare = _solid(head.fit.vertices, wireframe.triangles[under], color=skin, lighting=matte)
     scene = {f"{axis}axis": {"visible": False} for axis in "xyz"}
-    camera = {"eye": {"x": 0.55, "y": -1.6, "z": 0.0}}
+    camera = {"eye": {"x": 0.65, "y": -1.85, "z": 0.0}}
     figure = style.new_figure(height=_HEIGHT, scene=scene, scene_camera=camera)
     return figure.update_layout(scene_aspectmode="data").add_traces([face, bare])
 

@@ -17,7 +17,7 @@ from shapewright.workbench.figures.normalization import cut_out
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
 _MOST_RANKS = 20
 MOST_PEOPLE = 120
-_TREE_LEVELS = 6
+_TREE_LEVELS = 7
 _PICTURE_SIDE = 192
 
 
@@ -74,8 +74,7 @@ def confusion_matrix(measures: Measures, people: Sequence[str]) -> go.Figure:
         z=np.where(counts, counts, np.nan),
         x=[*names, "(no face)"],
         y=names,
-        zmin=0,
-        colorscale="Viridis",
+        colorscale=[style.MAIN, style.FIT],
         colorbar={"title": "Photos", "thickness": 10},
         hoverongaps=False,
         hovertemplate="%{y} taken for %{x}: %{z}<extra></extra>",
@@ -102,7 +101,7 @@ def tree_figure(tree: Tree, people: Sequence[str]) -> go.Figure:
         for child, sign in zip(children, ("≤", "&gt;"), strict=True):
             parents[child] = str(node)
             labels[child] = (
-                f"w<sub>{tree.eigenface[node] + 1}</sub> {sign} {tree.threshold[node]:.1f}"
+                f"w<sub>{tree.eigenface[node] + 1}</sub> {sign} {tree.threshold[node]:z.1f}"
             )
     boxes = go.Icicle(
         ids=list(map(str, range(count))),

@@ -28,7 +28,7 @@ def identify(project: Project, run: Run, row: int) -> None:
     file = controls.file_uploader("A photo to identify", type=list(IMAGE_SUFFIXES))
     controls.caption(
         f"The answer is “unknown” up to a score of {recognizer.threshold:.2f}. That turned away "
-        f"{1 - STRANGERS_NAMED:.0%} of the photos of people who were left out as strangers, and "
+        f"{1 - STRANGERS_NAMED:.0%} or more of the photos of people left out as strangers, and "
         f"would have named {built.result['named']:.0%} of this run's test photos rightly."
     )
     if file is None:
