@@ -17,7 +17,7 @@ from shapewright.workbench.tasks.comparison_tables import protocol, titled_table
 from shapewright.workbench.tasks.result_tables import ResultTable
 
 _TIMING_ROUNDS = 5
-_VARIANTS = tuple(VARIANTS)[:7]
+_VARIANTS = tuple(VARIANTS)[:8]
 Fitting = Callable[[Image, Box], Points]
 
 

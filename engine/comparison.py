@@ -3,10 +3,10 @@
 Every variant is trained on the same examples with the same seed, and fits once from the same start.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from shapewright.engine.color import ILLUMINANTS, relight
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import point_errors
+from shapewright.engine.fitting.appearance.coloring import Coloring
 from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
 from shapewright.engine.fitting.detection import detect_faces
@@ -48,22 +49,25 @@ _SHARE_OF_READING, _SHARE_OF_TRAINING = 0.05, 0.65
 @dataclass(frozen=True)
 class Variant:
     label: str
-    options: Mapping[str, Any]
+    coloring: Coloring
     paper: tuple[float, float] | None = None
     """The mean and deviation of the Pt-Pt error after fitting, in the paper's Table 2."""
+    trained_with: Coloring | None = None
+    """Where the regressors are another variant's."""
 
 
 VARIANTS = {
-    "gray": Variant("None, on gray", {"color_transfer": None, "gray": True}, (16.10, 13.76)),
-    "rgb": Variant("None, on RGB", {"color_transfer": None}, (14.78, 11.48)),
-    "i1i2i3": Variant("I1I2I3", {"color_transfer": "i1i2i3"}, (7.91, 4.46)),
-    "lalphabeta": Variant("lαβ", {"color_transfer": "lalphabeta"}, (9.86, 5.33)),
-    "i1i2i3-local": Variant("I1I2I3, local", {"color_transfer": "i1i2i3", "local": True}),
-    "lalphabeta-local": Variant("lαβ, local", {"color_transfer": "lalphabeta", "local": True}),
-    "gray-adapted": Variant("Gray, adapted", {"color_transfer": "rgb", "gray": True}),
-    "rgb-adapted": Variant("RGB, adapted", {"color_transfer": "rgb"}),
-    "cielab": Variant("CIELAB", {"color_transfer": "cielab"}),
-    "ycrcb": Variant("YCrCb", {"color_transfer": "ycrcb"}),
+    "gray": Variant("None, on gray", Coloring(None, gray=True), (16.10, 13.76)),
+    "rgb": Variant("None, on RGB", Coloring(None), (14.78, 11.48)),
+    "i1i2i3": Variant("I1I2I3", Coloring("i1i2i3"), (7.91, 4.46)),
+    "lalphabeta": Variant("lαβ", Coloring("lalphabeta"), (9.86, 5.33)),
+    "i1i2i3-off": Variant("I1I2I3, switched off", Coloring(None), trained_with=Coloring("i1i2i3")),
+    "i1i2i3-local": Variant("I1I2I3, local", Coloring("i1i2i3", local=True)),
+    "lalphabeta-local": Variant("lαβ, local", Coloring("lalphabeta", local=True)),
+    "gray-adapted": Variant("Gray, adapted", Coloring("rgb", gray=True)),
+    "rgb-adapted": Variant("RGB, adapted", Coloring("rgb")),
+    "cielab": Variant("CIELAB", Coloring("cielab")),
+    "ycrcb": Variant("YCrCb", Coloring("ycrcb")),
 }
 BASELINE = "rgb"
 PAPER_START = (21.00, 2.73)
@@ -199,16 +203,22 @@ def _check_choice(kind: str, chosen: Sequence[str], known: Sequence[str]) -> Non
 
 def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[TextureFitter]]:
     """For each of the plan's fitters: that of all the data, then one without each fold."""
-    trained, count = [], len(plan.fitters)
-    for index, (name, warp) in enumerate(plan.fitters):
+    wanted = [(VARIANTS[name], warp) for name, warp in plan.fitters]
+    needs = [(variant.trained_with or variant.coloring, warp) for variant, warp in wanted]
+    distinct, trained = list(dict.fromkeys(needs)), {}
+    for index, (coloring, warp) in enumerate(distinct):
 
         def report(done: float, _: str, index: int = index) -> None:
-            progress((index + done) / count, f"Training variant {index + 1} of {count}")
+            step = f"Training model {index + 1} of {len(distinct)}"
+            progress((index + done) / len(distinct), step)
 
-        rng, options = np.random.default_rng(plan.seed), VARIANTS[name].options
-        method = TEXTURE_METHODS[plan.method]
-        trained.append(method.train(data, "default", rng, report, warp=warp, **options))
-    return cast(list[Sequence[TextureFitter]], trained)
+        options = {"color_transfer": coloring.space, "gray": coloring.gray, "local": coloring.local}
+        rng, method = np.random.default_rng(plan.seed), TEXTURE_METHODS[plan.method]
+        trained[coloring, warp] = method.train(data, "default", rng, report, warp=warp, **options)
+    return [
+        [cast(TextureFitter, fitter).recolored(variant.coloring) for fitter in trained[need]]
+        for (variant, _), need in zip(wanted, needs, strict=True)
+    ]
 
 
 def _jobs(

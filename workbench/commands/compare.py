@@ -10,8 +10,8 @@ from shapewright.workbench.commands import options
 from shapewright.workbench.commands.terminal import list_problems, progress_bar
 
 _VARIANTS_HELP = (
-    "Any of gray, rgb, i1i2i3, lalphabeta, i1i2i3-local, lalphabeta-local, gray-adapted, "
-    "rgb-adapted, cielab and ycrcb, with commas between."
+    "Any of gray, rgb, i1i2i3, lalphabeta, i1i2i3-off, i1i2i3-local, lalphabeta-local, "
+    "gray-adapted, rgb-adapted, cielab and ycrcb, with commas between."
 )
 
 

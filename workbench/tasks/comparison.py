@@ -14,7 +14,6 @@ from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run
 from shapewright.engine.comparison import VARIANTS, Comparison, Plan, compare_colors
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.fitting.appearance.coloring import Coloring
 from shapewright.engine.fitting.appearance.portrait import Portrait
 from shapewright.engine.records import Array, Image, Points, Problem, Progress, Scheme
 from shapewright.workbench.tasks import jobs
@@ -69,10 +68,8 @@ def open_comparison(run: Run) -> Comparison:
 
 def adapted_template(comparison: Comparison, variant: str, photo: Image, points: Points) -> Image:
     """The template as this variant colors it for the object at `points` (Figure 4a), as RGBA."""
-    options = dict(VARIANTS[variant].options)
-    coloring = Coloring(options.pop("color_transfer"), **options)
     portrait = Portrait(comparison.reference, comparison.template, np.zeros(0, np.int8))
-    return portrait.adapted(coloring, photo, points)
+    return portrait.adapted(VARIANTS[variant].coloring, photo, points)
 
 
 @lru_cache(maxsize=2)

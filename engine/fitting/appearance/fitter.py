@@ -1,7 +1,8 @@
 """Fitting by texture: read the residual, step by the regressor, repeat (eq. 11 to 14)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Self
 
 import numpy as np
 
@@ -61,6 +62,11 @@ class TextureFitter:
     @property
     def coloring(self) -> Coloring:
         return self.levels[-1].texture.coloring
+
+    def recolored(self, coloring: Coloring) -> Self:
+        """The same templates and regressors, with another treatment of color."""
+        levels = (replace(x, texture=replace(x.texture, coloring=coloring)) for x in self.levels)
+        return replace(self, levels=tuple(levels))
 
     def refine(self, image: Image, start: Points, near: bool = False) -> Trace:
         descents = self.descend(image, start, near)

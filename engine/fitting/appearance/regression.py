@@ -12,7 +12,6 @@ from shapewright.engine.fitting.appearance.texture import TextureModel
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Array, Progress
 
-_PENALTY = 6e-4
 # Mode weights enter at this size, beside a residual of length 1.
 _WEIGHT_SCALE = 0.1
 
@@ -27,6 +26,8 @@ class Examples:
     """Bending a picture along with its landmarks leaves its shape-free texture as it was. So
     adding these to the shapes alone makes specimens of new shapes, at no cost."""
     folds: Array
+    penalty: float
+    """The ridge for each example, beside a residual of length 1."""
 
 
 def learn_level(
@@ -41,18 +42,15 @@ def learn_level(
     inputs[:, :size] *= scale
     inputs[:, size:-1] = weights * _WEIGHT_SCALE
     targets = space.change(bent, examples.truth + examples.bends).astype(np.float32)
-    solutions = _ridge_without_each_fold(inputs, targets, examples.folds)
+    solutions = ridge_without_each_fold(inputs, targets, examples.folds, examples.penalty)
     changes = np.empty_like(targets)
     for fold, solution in enumerate(solutions[1:]):
         changes[examples.folds == fold] = inputs[examples.folds == fold] @ solution
-    levels = [
-        Level(
-            texture,
-            (each[:size] * scale).T.copy(),
-            np.c_[each[size:-1].T * _WEIGHT_SCALE, each[-1]],
-        )
-        for each in solutions
-    ]
+    levels = []
+    for solution in solutions:
+        rows = solution.T.copy()
+        rows[:, size:-1] *= _WEIGHT_SCALE
+        levels.append(Level(texture, rows[:, :size] * scale, rows[:, size:].copy()))
     return levels, space.changed(bent, changes) - examples.bends
 
 
@@ -67,14 +65,16 @@ def _read_residuals(
             out[row] = texture.compare(*read).residual.ravel()
 
 
-def _ridge_without_each_fold(inputs: Array, targets: Array, folds: Array) -> list[Array]:
+def ridge_without_each_fold(
+    inputs: Array, targets: Array, folds: Array, penalty: float
+) -> list[Array]:
     """The solution for all rows, then one without each fold."""
     gram, moments = inputs.T @ inputs, inputs.T @ targets
 
     def solve(fold: int) -> Array:
         apart = inputs[folds == fold]
         system = gram - apart.T @ apart
-        system[np.diag_indices_from(system)] += _PENALTY * (len(inputs) - len(apart))
+        system[np.diag_indices_from(system)] += penalty * (len(inputs) - len(apart))
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         return cho_solve(factor, moments - apart.T @ targets[folds == fold], check_finite=False)
 

@@ -70,7 +70,7 @@ def learn_shape_space(reference: Points, shapes: Array, bending: float) -> Shape
     variances, axes = variances[::-1], axes.T[::-1]
     count = np.searchsorted(np.cumsum(variances), _KEPT_VARIANCE * variances.sum()) + 1
     count = min(count, _MOST_MODES, reference.size - POSE_PARAMETERS)
-    modes = axes[:count].reshape(count, *reference.shape)
+    modes = axes[:count].reshape(count, *reference.shape).copy()
     return ShapeSpace(reference, modes, np.sqrt(variances[:count]))
 
 

@@ -22,15 +22,17 @@ from shapewright.engine.shape.procrustes import to_complex, to_points
 from shapewright.engine.shape.warp import Warp, build_warp
 
 # How far starts are off: log scale, radians, and object sizes.
-_START_SCALE, _START_TURN, _START_SHIFT = 0.1, 0.12, 0.07
+_START_SCALE, _START_TURN, _START_SHIFT = 0.13, 0.15, 0.085
 _STARTS_EACH = 6
-_SHARE_LEFT_BEHIND = 0.15
+_SHARE_LEFT_BEHIND = 0.08
 _SHARE_BORROWED = 0.7
+# An example is lost at this many times the median error.
+_LOST = 2.0
 _MOST_AVERAGED = 600
 _MOST_TEXTURE_MODES = 12
 _IMAGES_FOR_EACH_MODE = 3
-# The strength of smooth deformations, for a handful of images and for a thousand.
-_BENDING = (1.0, 0.3)
+# For a handful of images and for a thousand: the strength of smooth deformations, and the ridge.
+_BENDING, _PENALTY = (0.8, 0.3), (2e-3, 3e-4)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def train_fitters(
     space = learn_shape_space(reference, to_points(np.array([p.truth for p in plain])), bending)
     progress(0, "Varying the images")
     count = int(np.interp(plenty, (0, 1), preset.pictures))
-    examples = _draw_examples(data, plain, count, bending, rng)
+    penalty = float(np.exp(np.interp(plenty, (0, 1), np.log(_PENALTY))))
+    examples = _draw_examples(data, plain, count, bending, penalty, rng)
     shapes = _random_starts(examples, to_complex(reference), rng)
     n_modes = min(len(data.crops) // _IMAGES_FOR_EACH_MODE, _MOST_TEXTURE_MODES)
     averaged = plain[:: -(-len(plain) // _MOST_AVERAGED)]
@@ -128,7 +131,12 @@ def _chosen_picture(data: TrainingSet, position: int | None) -> Picture | None:
 
 
 def _draw_examples(
-    data: TrainingSet, plain: list[Picture], count: int, bending: float, rng: np.random.Generator
+    data: TrainingSet,
+    plain: list[Picture],
+    count: int,
+    bending: float,
+    penalty: float,
+    rng: np.random.Generator,
 ) -> Examples:
     count = max(count, len(data.crops))
     sources = [plain[index % len(plain)] for index in range(count)]
@@ -138,7 +146,7 @@ def _draw_examples(
     folds = np.repeat([picture.fold for picture in pictures], _STARTS_EACH)
     reference = data.placement.reference
     bends = bending * random_bends(reference, len(truth), rng)
-    return Examples(pictures, truth, pose(to_complex(reference), truth)[0] * bends, folds)
+    return Examples(pictures, truth, pose(to_complex(reference), truth)[0] * bends, folds, penalty)
 
 
 def _random_starts(examples: Examples, mean: Array, rng: np.random.Generator) -> Array:
@@ -151,8 +159,14 @@ def _random_starts(examples: Examples, mean: Array, rng: np.random.Generator) ->
 def _next_starts(
     examples: Examples, mean: Array, before: Array, after: Array, rng: np.random.Generator
 ) -> Array:
-    """What the level leaves, plus part of another example's error. Some stay where they were."""
+    """What the level leaves, plus part of another example's error. Some stay where they were.
+
+    Lost examples are brought back within reach, or least squares would heed little else.
+    """
     a, _ = pose(mean, examples.truth)
-    borrowed = rng.permutation((after - examples.truth) / a) * rng.uniform(-1, 1, a.shape)
+    errors = (after - examples.truth) / a
+    lengths = np.linalg.norm(errors, axis=1, keepdims=True) + 1e-12
+    errors *= np.minimum(_LOST * np.median(lengths) / lengths, 1)
+    errors += _SHARE_BORROWED * rng.permutation(errors) * rng.uniform(-1, 1, a.shape)
     behind = rng.random(a.shape) < _SHARE_LEFT_BEHIND
-    return np.where(behind, before, after + a * borrowed * _SHARE_BORROWED)
+    return np.where(behind, before, examples.truth + a * errors)

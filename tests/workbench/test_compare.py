@@ -1,0 +1,120 @@
+import csv
+import io
+import shutil
+from contextlib import closing
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from shapewright.db.images import ImageFilter, list_images, remove_images
+from shapewright.db.project import open_project
+from shapewright.db.runs import list_runs
+from shapewright.engine import ShapewrightError
+from shapewright.engine.comparison import Plan, measures
+from shapewright.engine.comparison_summary import summarize
+from shapewright.engine.records import Scheme, no_progress
+from shapewright.workbench.tasks import projects
+from shapewright.workbench.tasks.comparison import KIND, compare_project, open_comparison
+from shapewright.workbench.tasks.comparison_tables import number_table
+from shapewright.workbench.tasks.importing import import_source
+from shapewright.workbench.tasks.result_tables import ResultTable
+from tests.workbench.test_pages import click, words
+
+PLAN = Plan(("rgb", "i1i2i3", "i1i2i3-off"), illuminants=("horizon", "daylight"))
+
+
+@pytest.fixture(scope="module")
+def compared_folder(tmp_path_factory, faces):
+    with closing(open_project(tmp_path_factory.mktemp("compared"))) as project:
+        import_source(project, faces)
+        compare_project(project, no_progress, **asdict(PLAN))
+    return project.folder
+
+
+@pytest.fixture
+def compared(compared_folder, tmp_path):
+    with closing(projects.open_project(shutil.copytree(compared_folder, tmp_path / "p"))) as p:
+        yield p
+
+
+@pytest.fixture
+def comparison(compared):
+    return open_comparison(list_runs(compared, KIND)[0])
+
+
+def test_the_three_measures_skip_absent_points():
+    truth = np.array([[0.0, 0], [50, 0], [np.nan, np.nan]])
+    scheme = replace(Scheme.numbered(3), reference_pair=(0, 1))
+    fitted = np.array([[3.0, 4], [50, 12], [7, 7]])
+    np.testing.assert_allclose(measures(fitted, truth, scheme), [13, 8.5, 17])
+
+
+def test_without_a_test_split_every_object_is_held_out_in_turn(comparison):
+    assert not comparison.on_test_split
+    assert comparison.points.shape == (15, 3, 3, 68, 2)
+    assert len(set(comparison.groups)) == 5
+    rows = {(row.variant, row.lighting): row for row in summarize(comparison)}
+    taken, cast = rows["i1i2i3", "as taken"], rows["i1i2i3", "mismatched"]
+    assert taken.after["error"].mean < taken.before["error"].mean
+    assert cast.ratio_interval[0] < cast.ratio < min(cast.ratio_interval[1], 0.9)
+    assert rows["i1i2i3-off", "mismatched"].ratio > cast.ratio
+
+
+def test_intervals_resample_people_and_not_their_photos(comparison):
+    by_person = np.random.default_rng(0).normal(10, 2, 100)
+    after = np.broadcast_to(np.repeat(by_person, 4)[:, None, None, None], (400, 3, 3, 3))
+    many = replace(comparison, after=after, before=after[:, 0, 0], groups=np.arange(400) // 4)
+    low, high = summarize(many)[0].after["error"].interval
+    assert high - low == pytest.approx(2 * 1.96 * by_person.std() / 10, rel=0.1)
+    one_person = replace(many, groups=np.zeros(400, int))
+    assert summarize(one_person)[0].after["error"].interval is None
+
+
+def test_the_csv_holds_numbers_and_the_papers_figures(comparison):
+    rows = list(csv.DictReader(io.StringIO(number_table(comparison).csv().decode())))
+    assert [row["paper_pt_pt"] for row in rows] == ["14.78", "7.91", ""] * 2
+    assert float(rows[4]["pt_pt"]) == pytest.approx(comparison.after[:, 1, 1:, 0].mean())
+
+
+def test_users_text_stays_text_in_tables():
+    table = ResultTable(["Session", "Error, %"], [[r"=a_b & \input{x}", 1.5], ["lαβ", None]])
+    assert r"=a\_b \& \textbackslash{}input\{x\} & 1.50 \\" in table.latex()
+    assert table.latex().isascii()
+    assert b"'=a_b" in table.csv()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"variants": []}, "at least one variant"),
+        ({"variants": ["hsv"]}, "no variant 'hsv'"),
+        ({"illuminants": ["horizon"]}, "no color cast"),
+        ({"method": "cascade"}, "no method 'cascade'"),
+    ],
+)
+def test_a_wrong_plan_is_named(settings, message):
+    with pytest.raises(ShapewrightError, match=message):
+        Plan(**settings)
+
+
+def test_an_empty_project_is_sent_to_its_next_step(open_page, project):
+    assert "at least 3 labelled images" in words(open_page("compare", project))
+
+
+def test_the_page_shows_a_stored_run_and_undoes_its_removal(open_page, compared):
+    page = open_page("compare", compared)
+    assert "Measured on 15 objects" in words(page)
+    click(page, "Remove")
+    assert not page.table
+    click(page, "Undo")
+    assert len(page.table[0].value) == 4
+
+
+def test_a_run_outlives_its_images_and_its_file(open_page, compared):
+    remove_images(compared, [image.id for image in list_images(compared, ImageFilter())])
+    assert "all been removed" in words(
+        open_page("compare", compared, **{"compare tab": "One photo"})
+    )
+    list_runs(compared, KIND)[0].path.unlink()
+    assert "Run it again" in words(open_page("compare", compared))
