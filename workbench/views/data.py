@@ -6,13 +6,21 @@ from shapewright.db.images import ImageFilter, count_by, count_images
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.workbench.tasks.wording import counted
-from shapewright.workbench.views import data_gallery, data_import, data_labels, data_projects, kit
+from shapewright.workbench.views import (
+    data_erase,
+    data_gallery,
+    data_import,
+    data_labels,
+    data_projects,
+    kit,
+)
 
-_TABS = {
+TABS = {
     "Images": data_gallery.show,
     "Add images": data_import.show,
     "People and splits": data_labels.show,
     "Past imports": data_import.show_history,
+    "Delete or restore": data_erase.show,
 }
 
 
@@ -27,8 +35,8 @@ def show() -> None:
         st.session_state["data tab"] = "Images" if has_images else "Add images"
     if data_import.show_outcome(project):
         st.session_state["data tab"] = "Images"
-    tabs = st.tabs(list(_TABS), key="data tab", on_change="rerun")
-    for tab, show_tab in zip(tabs, _TABS.values(), strict=True):
+    tabs = st.tabs(list(TABS), key="data tab", on_change="rerun")
+    for tab, show_tab in zip(tabs, TABS.values(), strict=True):
         if tab.open:
             with tab, kit.messages():
                 show_tab(project)
