@@ -158,6 +158,22 @@ def count_by(
         return {row[0]: row[1] for row in connection.execute(query.group_by(value))}
 
 
+def all_people(project: Project) -> list[str]:
+    """Those of removed images too."""
+    query = select(images.c.person).where(images.c.person.is_not(None)).distinct()
+    with project.read() as connection:
+        present = connection.scalars(query.where(images.c.removed_at.is_(None))).all()
+        removed = connection.scalars(query.where(images.c.removed_at.is_not(None))).all()
+    return sorted({*present, *removed})
+
+
+def count_people(project: Project) -> int:
+    people = select(images.c.person).where(*ALL_IMAGES.conditions(), images.c.person.is_not(None))
+    with project.read() as connection:
+        query = select(func.count()).select_from(people.distinct().subquery())
+        return connection.execute(query).scalar_one()
+
+
 def update_images(project: Project, changes: Mapping[int, Mapping[str, Any]]) -> None:
     """Set `person`, `session`, `split`, `skipped`, `scale`, `scale_bar` or `priority`, by id."""
     alike: dict[frozenset[str], list[dict[str, Any]]] = {}

@@ -15,6 +15,8 @@ from shapewright.db.schemes import StoredScheme, current_scheme
 from shapewright.db.tables import images, objects, revisions
 from shapewright.engine.records import Sample
 
+_REMOVED = select(images.c.id).where(images.c.removed_at.is_not(None))
+
 
 @dataclass(frozen=True, eq=False)
 class Label:
@@ -39,16 +41,22 @@ def labels_at(project: Project, revision_ids: Sequence[int]) -> dict[int, Label]
 
 
 def count_labels(project: Project, where: ImageFilter = ALL_IMAGES) -> int:
-    query = select(func.count()).select_from(objects.join(images))
-    query = query.where(objects.c.accepted_id.is_not(None), *where.conditions())
+    accepted = select(func.count()).where(objects.c.accepted_id.is_not(None))
     with project.read() as connection:
+        if where == ALL_IMAGES:
+            # Few images are removed, so subtracting theirs spares a look at every other image.
+            removed = accepted.where(objects.c.image_id.in_(_REMOVED))
+            every, gone = (connection.execute(each).scalar_one() for each in (accepted, removed))
+            return every - gone
+        query = accepted.select_from(objects.join(images)).where(*where.conditions())
         return connection.execute(query).scalar_one()
 
 
 def spread_of_labels(project: Project, limit: int) -> tuple[int, ...]:
     """The revision ids of all accepted labels, or of `limit` of them from all over the project."""
-    query = select(objects.c.accepted_id).join(images)
-    query = query.where(objects.c.accepted_id.is_not(None), *ALL_IMAGES.conditions())
+    removed = select(objects.c.id).where(objects.c.image_id.in_(_REMOVED))
+    query = select(objects.c.accepted_id)
+    query = query.where(objects.c.accepted_id.is_not(None), objects.c.id.not_in(removed))
     # Multiplying by a large prime shuffles the ids, the same way each time.
     shuffled = query.order_by(objects.c.id * 2654435761 % 2**32).limit(limit)
     with project.read() as connection:

@@ -86,6 +86,7 @@ images = _log(
     Index(None, "removed_at", "session", "sort_key"),
     Index(None, "removed_at", "split", "sort_key"),
     Index(None, "removed_at", "priority"),
+    Index(None, "removed_at", "status", "split"),
 )
 
 objects = _log(

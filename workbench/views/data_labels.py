@@ -6,9 +6,10 @@ from itertools import islice
 import streamlit as st
 
 from shapewright.db.images import (
+    ImageFilter,
     ImageRecord,
-    count_by,
     count_images,
+    count_people,
     image_names,
     list_images,
     update_images,
@@ -46,11 +47,11 @@ def show(project: Project) -> None:
 
 
 def _overview(project: Project) -> None:
-    splits = count_by(project, "split")
     with st.container(horizontal=True):
-        st.metric("People", f"{len(count_by(project, 'person')):,}")
-        st.metric("Train images", f"{splits.get('train', 0):,}")
-        st.metric("Test images", f"{splits.get('test', 0):,}")
+        st.metric("People", f"{count_people(project):,}")
+        for split in ("train", "test"):
+            count = count_images(project, ImageFilter(split=split))
+            st.metric(f"{split.capitalize()} images", f"{count:,}")
 
 
 def _propose(project: Project, way: str) -> Mapping[str, Labels] | None:

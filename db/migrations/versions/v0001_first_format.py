@@ -83,6 +83,9 @@ def upgrade() -> None:
     op.create_index(
         "ix_images_removed_at_person_sort_key", "images", ["removed_at", "person", "sort_key"]
     )
+    op.create_index(
+        "ix_images_removed_at_status_split", "images", ["removed_at", "status", "split"]
+    )
     op.create_index("ix_images_removed_at_priority", "images", ["removed_at", "priority"])
     op.create_index(
         "ix_images_removed_at_session_sort_key", "images", ["removed_at", "session", "sort_key"]
