@@ -78,7 +78,7 @@ def analyze(samples: Sequence[Sample], estimate_absent: bool = True) -> Morphome
         mean=mean,
         components=modes.modes,
         variances=modes.variances,
-        scores=np.tensordot(coordinates - mean, modes.modes, [(1, 2), (1, 2)]),
+        scores=np.tensordot(coordinates - mean, modes.modes, ((1, 2), (1, 2))),
         problems=tuple(problems),
     )
 
@@ -117,7 +117,7 @@ def _comparable(
             causes[index] = "left out: all its points are in one place."
     reflected = np.zeros(len(samples), bool)
     if usable := [index for index in range(len(samples)) if index not in causes]:
-        reflected[np.array(usable)[reflected_minority(shapes[usable])]] = True
+        reflected[np.array(usable)[reflected_minority(list(shapes[usable]))]] = True
     if scheme.mirror or scheme.is_face:
         swapped = "left out: its left and right points are swapped."
         causes |= dict.fromkeys(np.flatnonzero(reflected).tolist(), swapped)

@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,8 @@ def test_the_page_checks_the_graph_on_the_projects_photos_too(open_page, trained
     page = open_page("export", trained)
     page.segmented_control[0].set_value("ONNX").run()
     assert "Checked in onnxruntime on 12 images" in words(page)
+    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text()
+    assert page.code[0].value.replace("model-1", "model") in manual
     page.segmented_control[0].set_value("Shape model").run()
     assert "Plain JSON" in words(page) and not page.exception
 
@@ -81,6 +84,9 @@ def test_the_data_page_reads_again_when_the_origin_changes(open_page, project, f
     type_into(page, "A folder", str(from_zero))
     click(page, "Preview")
     next(radio for radio in page.radio if ".pts" in radio.label).set_value(0).run()
+    for path in (tmp_path / "mistyped", from_zero):
+        type_into(page, "A folder", str(path))
+        click(page, "Preview")
     click(page, "Import")
     assert_points(accepted_labels(project)[0].sample.points, POINTS)
 
@@ -100,6 +106,7 @@ def test_sizes_in_pixels_and_in_units_never_share_a_column(labelled):
 
 
 def test_the_tables_rebuild_each_other(labelled):
+    assert study_of(labelled) is study_of(labelled)
     update_images(labelled, {1: {"person": "=1+1"}})
     study = study_of(labelled)
     coordinates, scores = table(study.coordinates_csv()), table(study.scores_csv())

@@ -41,22 +41,31 @@ def score_plot(
     return figure.update_xaxes(showgrid=True, zeroline=True).update_yaxes(scaleanchor="x")
 
 
-def deformation(shapes: Morphometrics, change: Points) -> go.Figure:
-    """The mean shape plus `change`, on the grid that bends with it."""
-    scheme, shape = shapes.samples[0].scheme, shapes.mean + change
+def deformations(shapes: Morphometrics, changes: Sequence[Points]) -> list[go.Figure]:
+    """The mean shape plus each change, on the grid that bends with it, all at one scale."""
+    bent = [shapes.mean + change for change in changes]
     gap = np.full((1, 2), np.nan)
-    x, y = np.vstack([np.r_[line, gap] for line in deformation_grid(shapes.mean, shape)]).T
-    figure = style.new_canvas(height=185)
+    grids = [
+        np.vstack([np.r_[line, gap] for line in deformation_grid(shapes.mean, b)]) for b in bent
+    ]
+    left, top, width, height = around(*grids, margin=0.01, least=0)
+    return [
+        _on_grid(shapes, shape, grid)
+        .update_xaxes(range=[left, left + width])
+        .update_yaxes(range=[top + height, top], autorange=False)
+        for shape, grid in zip(bent, grids, strict=True)
+    ]
+
+
+def _on_grid(shapes: Morphometrics, shape: Points, grid: Points) -> go.Figure:
+    figure, scheme = style.new_canvas(height=185), shapes.samples[0].scheme
     line = {"color": style.MUTED, "width": 0.6}
-    figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    figure.add_scatter(x=grid[:, 0], y=grid[:, 1], mode="lines", line=line, hoverinfo="skip")
     points = np.full((scheme.n_points, 2), np.nan)
     points[shapes.used] = shape
     add_shape(figure, Layer(points, scheme, style.MAIN))
     figure.update_traces(marker_size=3 if len(shape) > 30 else 6, marker_line_width=0)
-    # One frame for every grid, so that they can be compared.
-    left, top, width, height = around(shapes.mean, margin=0.18, least=0)
-    figure.update_layout(margin={"l": 0, "r": 0, "t": 0, "b": 0}, xaxis_range=[left, left + width])
-    return figure.update_yaxes(range=[top + height, top], autorange=False)
+    return figure.update_layout(margin=dict.fromkeys("lrtb", 0), showlegend=False)
 
 
 def _groups(labels: Sequence[str | None]) -> list[tuple[str, list[int], str, str]]:
@@ -68,8 +77,8 @@ def _groups(labels: Sequence[str | None]) -> list[tuple[str, list[int], str, str
         return [("", members[None], *_MARKS[0])]
     unlabelled = members.pop(None, [])
     ranked = sorted(members, key=lambda label: -len(members[label]))
-    largest = [label for label in members if label in set(ranked[: len(_MARKS)])]
-    groups = [(str(label), members[label], *mark) for label, mark in zip(largest, _MARKS)]  # noqa: B905
+    marked = zip(sorted(ranked[: len(_MARKS)], key=members.__getitem__), _MARKS, strict=False)
+    groups = [(str(label), members[label], *mark) for label, mark in marked]
     others = [index for label in ranked[len(_MARKS) :] for index in members[label]]
     rest = [("other labels", others, "circle"), ("no label", unlabelled, "circle-open")]
     return [(*group, style.MUTED) for group in rest if group[1]] + groups

@@ -1,14 +1,18 @@
 """The morphometrics of a project's accepted labels, and their tables."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from shapewright.db.images import list_images
-from shapewright.db.labels import accepted_labels
+from shapewright.db.labels import accepted_labels, spread_of_labels
 from shapewright.db.project import Project
+from shapewright.db.schemes import current_scheme
 from shapewright.engine.formats.tables import write_table
 from shapewright.engine.morphometrics import Morphometrics, analyze
 from shapewright.workbench.tasks.wording import counted
@@ -17,6 +21,8 @@ from shapewright.workbench.tasks.wording import counted
 @dataclass(frozen=True, eq=False)
 class Study:
     shapes: Morphometrics
+    numbers: tuple[int, ...]
+    """Of each object within its image, from 1."""
     units: tuple[str | None, ...]
     """Of each object's scale, where a scale bar names it. Imported scales name none."""
 
@@ -81,18 +87,35 @@ class Study:
 
     def _table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
         shapes = self.shapes
-        about = ["image", "id", "person", "session", "split", "reflected", "estimated_points"]
-        objects = zip(shapes.samples, shapes.reflected, shapes.estimated.sum(1), rows, strict=True)
+        about = ["image", "object", "id", "person", "session", "split"]
+        marks = np.c_[shapes.reflected, shapes.estimated.sum(axis=1)].tolist()
         lines = (
-            [s.name, s.specimen, s.person, s.session, s.split, int(reflected), int(absent), *row]
-            for s, reflected, absent, row in objects
+            [s.name, number, s.specimen, s.person, s.session, s.split, *marked, *row]
+            for s, number, marked, row in zip(
+                shapes.samples, self.numbers, marks, rows, strict=True
+            )
         )
-        return write_table([*about, *header], lines)
+        return write_table([*about, "reflected", "estimated_points", *header], lines)
 
 
 def study_of(project: Project, estimate_absent: bool = True) -> Study:
-    labels = accepted_labels(project)
-    shapes = analyze([label.sample for label in labels], estimate_absent)
-    bars = {image.id: image.scale_bar for image in list_images(project) if image.scale_bar}
-    units = {label.sample: bars.get(label.image_id, {}).get("unit") or None for label in labels}
-    return Study(shapes, tuple(units[sample] for sample in shapes.samples))
+    """Computed again only when a label, or what the tables say of an image, has changed."""
+    images = list_images(project)
+    units = tuple((image.id, (image.scale_bar or {}).get("unit") or None) for image in images)
+    details = tuple((i.name, i.person, i.session, i.split, i.scale) for i in images)
+    revisions = spread_of_labels(project, sys.maxsize)
+    return _study(project, estimate_absent, units, (current_scheme(project), revisions, details))
+
+
+@lru_cache(maxsize=2)
+def _study(
+    project: Project, estimate_absent: bool, units: Sequence[tuple[int, str | None]], state: object
+) -> Study:
+    labels, unit_of = accepted_labels(project), dict(units)
+    about = {
+        label.sample: (number, unit_of.get(image_id))
+        for image_id, in_image in groupby(labels, lambda label: label.image_id)
+        for number, label in enumerate(in_image, 1)
+    }
+    shapes = analyze(list(about), estimate_absent)
+    return Study(shapes, *zip(*map(about.__getitem__, shapes.samples), strict=True))

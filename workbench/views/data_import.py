@@ -42,7 +42,21 @@ def show(project: Project) -> None:
     )
     # A new key empties the widget after each import.
     key = f"{way} {st.session_state.get('imports made', 0)}"
-    origin = st.session_state.get(f"pts origin {key}", 1)
+    above = st.container()
+    # Drawn first, so that the choice outlives a source that cannot be read.
+    with st.expander("Reading options"):
+        origin = st.radio(
+            "In .pts files, the first pixel is",
+            (1, 0),
+            format_func=("0, 0", "1, 1, as in iBUG's own").__getitem__,
+            horizontal=True,
+            key=f"pts origin {key}",
+        )
+    with above:
+        _choose_and_preview(project, way, origin, key)
+
+
+def _choose_and_preview(project: Project, way: str, origin: int, key: str) -> None:
     if way == _WAYS[2]:
         preview = _from_path(project, origin, key)
     else:
@@ -56,14 +70,6 @@ def show(project: Project) -> None:
         )
     else:
         _show_plan(project, preview.plan, key=preview.uploads.name)
-    with st.expander("Reading options"):
-        st.radio(
-            "In .pts files, the first pixel is",
-            (1, 0),
-            format_func=("0, 0", "1, 1, as in iBUG's own").__getitem__,
-            horizontal=True,
-            key=f"pts origin {key}",
-        )
 
 
 def show_outcome(project: Project) -> bool:

@@ -8,7 +8,7 @@ import streamlit as st
 from shapewright.db.images import count_images
 from shapewright.db.labels import count_labels
 from shapewright.engine.morphometrics import FEWEST_OBJECTS, Morphometrics
-from shapewright.workbench.figures.morphometrics import component_name, deformation, score_plot
+from shapewright.workbench.figures.morphometrics import component_name, deformations, score_plot
 from shapewright.workbench.tasks.morphometrics import Study, study_of
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
@@ -72,14 +72,17 @@ def _grids(shapes: Morphometrics, across: int, up: int) -> None:
     factor = st.select_slider(
         "Magnify the change from the mean", _MAGNIFICATIONS, usual, "×{}".format
     )
-    for index in dict.fromkeys((across, up)):
-        scores = shapes.scores[:, index]
-        ends = {"Lowest": scores.min(), "Highest": scores.max()}
-        for column, (end, score) in zip(st.columns(2), ends.items(), strict=True):
-            with column.container(gap=None):
-                figure = deformation(shapes, factor * score * shapes.components[index])
-                kit.chart(figure, key=f"{end} {index}")
-                st.caption(f"{end} PC{index + 1}: {score:+.3f}", text_alignment="center")
+    ends = [
+        (f"{end} PC{index + 1}", pick(shapes.scores[:, index]), shapes.components[index])
+        for index in dict.fromkeys((across, up))
+        for end, pick in (("Lowest", min), ("Highest", max))
+    ]
+    figures = deformations(shapes, [factor * score * component for _, score, component in ends])
+    cells = [*st.columns(2), *st.columns(2)]
+    for cell, (title, score, _), figure in zip(cells, ends, figures, strict=False):
+        with cell.container(gap=None):
+            kit.chart(figure, key=title)
+            st.caption(f"{title}: {score:+.3f}", text_alignment="center")
 
 
 def _downloads(study: Study) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from shapewright.engine.fitting.cascade.descriptor import (
     FLAT_GRADIENT,
+    INSIDE_EDGE,
     LEVEL_BIAS,
     ORIENTATIONS,
     pooling_weights,
@@ -127,7 +128,7 @@ def _patches(
     # Here, as for GridSample, positions count from the first pixel's outer edge.
     bounds = size_of_image(pixels, 2).cast(FLOAT)
     places = (centers + 0.5) * scale + grid @ similarity * scale
-    places = places.at_most(bounds + (0.5 - 1.002)) * (2.0 / bounds) - 1.0
+    places = places.at_most(bounds + (0.5 - INSIDE_EDGE)) * (2.0 / bounds) - 1.0
     sampled = pixels.op("GridSample", places, mode="bilinear", padding_mode="border")
     return sampled.reshape(-1, 1, side, side)
 
