@@ -25,7 +25,9 @@ def outline(points: Points, scheme: Scheme | None = None) -> Points:
             polygon = ring.astype(np.float32)
             if all(cv2.pointPolygonTest(polygon, xy, True) >= -slack for xy in present.tolist()):
                 return ring
-    return present[cv2.convexHull(present.astype(np.float32), returnPoints=False).ravel()]
+    return present[
+        cv2.convexHull(present.astype(np.float32), returnPoints=False).ravel().astype(int)
+    ]
 
 
 def mask_of(outlines: Iterable[Points], size: tuple[int, ...]) -> Array:

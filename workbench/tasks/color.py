@@ -126,8 +126,9 @@ def open_photo(project: Project, record: ImageRecord) -> Photo:
 
 def mean_template(project: Project) -> Template | None:
     """The mean texture of some labels from all over the project. None if they enclose nothing."""
-    stored = current_scheme(project)
-    return stored and _template(project, spread_of_labels(project, _TEMPLATE_LABELS), stored.id)
+    if (stored := current_scheme(project)) is None:
+        return None
+    return _template(project, spread_of_labels(project, _TEMPLATE_LABELS), stored.id)
 
 
 @lru_cache(maxsize=2)

@@ -102,8 +102,8 @@ def _correlation(project: Project, images: list[ImageRecord]) -> None:
     inside = controls.toggle("Only labelled objects", disabled=not count_labels(project))
     quick = sum(image.width * image.height for image in images) <= _PIXELS_MEASURED_AT_ONCE
     if not (quick or st.session_state.get("correlate")):
-        measure = {"on_click": st.session_state.update, "args": ({"correlate": True},)}
-        controls.button(f"Measure {len(images):,} photos", type="primary", **measure)
+        label, clicked = f"Measure {len(images):,} photos", {"correlate": True}
+        controls.button(label, type="primary", on_click=st.session_state.update, args=(clicked,))
         return
     samples = [label.sample for label in accepted_labels(project)] if inside else None
     with kit.progress_bar("Measuring") as progress:
@@ -116,7 +116,10 @@ def _correlation(project: Project, images: list[ImageRecord]) -> None:
         "Corcoran. With a constant channel, as a gray photo has, a correlation is undefined, and "
         "that photo is left out of it."
     )
-    files = {"CSV": (found.numbers().csv(), "csv"), "LaTeX": (found.table().latex(), "tex")}
+    files = {
+        "CSV": (found.numbers().csv(), "csv"),
+        "LaTeX": (found.table().latex().encode(), "tex"),
+    }
     for label, (data, suffix) in files.items():
         controls.download_button(
             label, data, f"correlations.{suffix}", on_click="ignore", icon=":material/download:"

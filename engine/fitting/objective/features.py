@@ -47,7 +47,7 @@ class Contrasts:
         centers = (places * self.size - self.corner).astype(np.complex64)
         where = centers[..., None] + (normals[..., None] * _GRID).astype(np.complex64)
         where = where.view(np.float32).reshape(len(places), -1, 2)
-        values = cv2.remap(self.maps, where, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        values = cv2.remap(self.maps, where, None, cv2.INTER_LINEAR)
         return values.reshape(*places.shape, FEATURES)
 
 

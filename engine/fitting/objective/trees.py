@@ -47,7 +47,7 @@ def learn_trees(
     """
     inputs, signed = _inputs(features), displacements.astype(np.float32)
     parts = [_moments(inputs[folds == fold], signed[folds == fold]) for fold in range(n_folds)]
-    total, trees = sum(parts), []
+    total, trees = np.sum(parts, axis=0), []
     for fold in range(-1, n_folds):
         side = _ridge(total - (parts[fold] if fold >= 0 else 0))
         estimates, kept = inputs @ side, folds != fold
