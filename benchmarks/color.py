@@ -10,7 +10,8 @@ import numpy as np
 from benchmarks.dlib_peer import train_dlib
 from benchmarks.splits import load_split
 from shapewright.engine import Model, Sample, read_image, train
-from shapewright.engine.comparison import VARIANTS, Light, Plan, compare_colors, in_light
+from shapewright.engine.comparison import compare_colors, in_light
+from shapewright.engine.comparison_plan import VARIANTS, Light, Plan
 from shapewright.engine.evaluation import point_errors
 from shapewright.engine.records import Box, Image, Points
 from shapewright.workbench.tasks.comparison_tables import protocol, titled_tables
@@ -24,7 +25,7 @@ Fitting = Callable[[Image, Box], Points]
 def color_tables(name: str) -> None:
     """MUCT's sessions are its real lightings, so it needs no simulated ones."""
     split = load_split(name)
-    plan = Plan(_VARIANTS) if name == "imm" else Plan(_VARIANTS, illuminants=())
+    plan = Plan(_VARIANTS) if name == "imm" else Plan(illuminants=())
     comparison = compare_colors([*split.train, *split.test], plan)
     print(f"## {name.upper()}\n\n{protocol(comparison)}\n")
     for title, table in titled_tables(comparison).items():
@@ -41,14 +42,12 @@ def fitters() -> None:
         ("template", "default", {"color_transfer": None}),
         ("template", "default", {}),
         ("template", "default", {"warp": "spline"}),
-        ("template", "accurate", {}),
         ("aam", "default", {}),
         ("aam", "accurate", {}),
     ):
         model = train(split.train, method, preset, **options)
         named = ", ".join([method, preset, *(f"{key}={value}" for key, value in options.items())])
         rows.append([named, *errors(partial(_fitted, model))])
-    rows.append(["dlib", *errors(train_dlib(split.train).fit)])
     start = errors(lambda _, box: model.placement.in_detection(box))
     header = ["IMM, error in %", "As taken", "Wrong white balance"]
     print(ResultTable(header, [["Start", *start], *rows]).markdown(), end="\n\n")

@@ -4,25 +4,26 @@ Every variant is trained on the same examples with the same seed, and fits once 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import permutations, product
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from shapewright.engine.color import ILLUMINANTS, relight
+from shapewright.engine.color import relight
+from shapewright.engine.comparison_plan import TEXTURE_METHODS, VARIANTS, Light, Plan
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.evaluation import point_errors
 from shapewright.engine.fitting.appearance.coloring import Coloring
 from shapewright.engine.fitting.appearance.fitter import TextureFitter
-from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
 from shapewright.engine.fitting.detection import detect_faces
+from shapewright.engine.fitting.fitter import Fitter
+from shapewright.engine.fitting.placement import Placement
 from shapewright.engine.fitting.training_set import TrainingSet, prepare
-from shapewright.engine.images import read_image
 from shapewright.engine.inference import box_around
-from shapewright.engine.parallel import in_threads
+from shapewright.engine.parallel import LOCAL, Executor, ImageFile
 from shapewright.engine.records import (
     Array,
     Image,
@@ -34,76 +35,14 @@ from shapewright.engine.records import (
     no_progress,
     part_of,
 )
-from shapewright.engine.shape.frame import size_of
+from shapewright.engine.shape.frame import flip, is_reflected, size_of
 from shapewright.engine.shape.procrustes import bounding_box, centroid_size
-from shapewright.engine.shape.warp import WARPS
 
 MOST_TESTED = 1000
-TEXTURE_METHODS = {"template": TEMPLATE, "aam": AAM}
 _DETECTION_SIDE = 480
 # A fit reads no finer than this many pixels across the object, nor further out than its size.
 _ENOUGH_PIXELS = 80
 _SHARE_OF_READING, _SHARE_OF_TRAINING = 0.05, 0.65
-
-
-@dataclass(frozen=True)
-class Variant:
-    label: str
-    coloring: Coloring
-    paper: tuple[float, float] | None = None
-    """The mean and deviation of the Pt-Pt error after fitting, in the paper's Table 2."""
-    trained_with: Coloring | None = None
-    """Where the regressors are another variant's."""
-
-
-VARIANTS = {
-    "gray": Variant("None, on gray", Coloring(None, gray=True), (16.10, 13.76)),
-    "rgb": Variant("None, on RGB", Coloring(None), (14.78, 11.48)),
-    "i1i2i3": Variant("I1I2I3", Coloring("i1i2i3"), (7.91, 4.46)),
-    "lalphabeta": Variant("lαβ", Coloring("lalphabeta"), (9.86, 5.33)),
-    "i1i2i3-off": Variant("I1I2I3, switched off", Coloring(None), trained_with=Coloring("i1i2i3")),
-    "i1i2i3-local": Variant("I1I2I3, local", Coloring("i1i2i3", local=True)),
-    "lalphabeta-local": Variant("lαβ, local", Coloring("lalphabeta", local=True)),
-    "gray-adapted": Variant("Gray, adapted", Coloring("rgb", gray=True)),
-    "rgb-adapted": Variant("RGB, adapted", Coloring("rgb")),
-    "cielab": Variant("CIELAB", Coloring("cielab")),
-    "ycrcb": Variant("YCrCb", Coloring("ycrcb")),
-}
-BASELINE = "rgb"
-PAPER_START = (21.00, 2.73)
-Light = tuple[str, str] | None
-"""An illuminant and a white balance, or None for the photo as it was taken."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    variants: Sequence[str] = ("gray", "rgb", "i1i2i3", "lalphabeta")
-    warps: Sequence[str] = ("affine",)
-    illuminants: Sequence[str] = tuple(ILLUMINANTS)
-    """Each lights the photos under each other's white balance."""
-    method: str = "template"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        _check_choice("variant", self.variants, list(VARIANTS))
-        _check_choice("warp", self.warps, WARPS)
-        _check_choice("method", [self.method], list(TEXTURE_METHODS))
-        if self.illuminants:
-            _check_choice("illuminant", self.illuminants, list(ILLUMINANTS))
-        if len(self.illuminants) == 1:
-            raise ShapewrightError(
-                "One illuminant makes no color cast. Choose two or more, or none to fit the "
-                "photos only as they were taken."
-            )
-
-    @property
-    def fitters(self) -> list[tuple[str, str]]:
-        """Each variant with each warp."""
-        return [(variant, warp) for warp, variant in product(self.warps, self.variants)]
-
-    @property
-    def lights(self) -> list[Light]:
-        return [None, *permutations(self.illuminants, 2)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +74,10 @@ class Comparison:
 
 
 def compare_colors(
-    samples: Sequence[Sample], plan: Plan, progress: Progress = no_progress
+    samples: Sequence[Sample],
+    plan: Plan,
+    progress: Progress = no_progress,
+    executor: Executor = LOCAL,
 ) -> Comparison:
     """Train outside the test split and fit inside it. With no such split, cross-validate."""
     learned = [index for index, sample in enumerate(samples) if sample.split != "test"]
@@ -143,14 +85,14 @@ def compare_colors(
     with threadpool_limits(1, "blas"):
         reading = part_of(progress, 0, _SHARE_OF_READING)
         data = prepare([samples[index] for index in learned], size, True, reading)
-        trained = _train(data, plan, part_of(progress, _SHARE_OF_READING, _SHARE_OF_TRAINING))
+        training = part_of(progress, _SHARE_OF_READING, _SHARE_OF_TRAINING)
+        trained = _train(data, plan, training, executor)
         jobs = _jobs(samples, learned, data)
-        done, problems = [], []
-
-        def fit(job: tuple[int, int]) -> tuple[Points, Array] | Problem:
-            return _fit(samples[job[0]], [each[job[1]] for each in trained], plan, data)
-
-        for index, (job, result) in enumerate(zip(jobs, in_threads(fit, jobs), strict=True), 1):
+        done, problems = [], list(data.set_aside.values())
+        chosen = ((samples[position], version) for position, version in jobs)
+        cells = ((s, ImageFile(s.path) if s.path else None, version) for s, version in chosen)
+        fits = executor.map(partial(_fit, trained, plan, data.scheme, data.placement), cells)
+        for index, (job, result) in enumerate(zip(jobs, fits, strict=True), 1):
             step = f"Fitting object {index:,} of {len(jobs):,}"
             part_of(progress, _SHARE_OF_TRAINING, 1)(index / len(jobs), step)
             if isinstance(result, Problem):
@@ -158,7 +100,7 @@ def compare_colors(
             else:
                 done.append((job[0], *result))
     if not done:
-        raise ShapewrightError(f"No object of the test split could be fitted. {problems[0]}")
+        raise ShapewrightError(f"No object of the test split could be fitted. {problems[-1]}")
     positions, starts, points = (np.array(column) for column in zip(*done, strict=True))
     tested = [samples[position] for position in positions]
     return Comparison(
@@ -192,33 +134,33 @@ def measures(points: Array, truth: Points, scheme: Scheme) -> Array:
     return np.c_[whole, np.nanmean(distances, axis=-1), relative].reshape(*points.shape[:-2], 3)
 
 
-def _check_choice(kind: str, chosen: Sequence[str], known: Sequence[str]) -> None:
-    choices = f"Choose from {', '.join(known)}."
-    for name in chosen:
-        if name not in known:
-            raise ShapewrightError(f"There is no {kind} {name!r}. {choices}")
-    if not chosen:
-        raise ShapewrightError(f"The comparison needs at least one {kind}. {choices}")
-
-
-def _train(data: TrainingSet, plan: Plan, progress: Progress) -> list[Sequence[TextureFitter]]:
+def _train(
+    data: TrainingSet, plan: Plan, progress: Progress, executor: Executor
+) -> list[Sequence[TextureFitter]]:
     """For each of the plan's fitters: that of all the data, then one without each fold."""
     wanted = [(VARIANTS[name], warp) for name, warp in plan.fitters]
     needs = [(variant.trained_with or variant.coloring, warp) for variant, warp in wanted]
-    distinct, trained = list(dict.fromkeys(needs)), {}
-    for index, (coloring, warp) in enumerate(distinct):
-
-        def report(done: float, _: str, index: int = index) -> None:
-            step = f"Training model {index + 1} of {len(distinct)}"
-            progress((index + done) / len(distinct), step)
-
-        options = {"color_transfer": coloring.space, "gray": coloring.gray, "local": coloring.local}
-        rng, method = np.random.default_rng(plan.seed), TEXTURE_METHODS[plan.method]
-        trained[coloring, warp] = method.train(data, "default", rng, report, warp=warp, **options)
+    distinct = list(dict.fromkeys(needs))
+    models = executor.grid(
+        partial(_train_one, data, plan, distinct), range(len(distinct)), progress
+    )
+    trained = dict(zip(distinct, models, strict=True))
     return [
         [cast(TextureFitter, fitter).recolored(variant.coloring) for fitter in trained[need]]
         for (variant, _), need in zip(wanted, needs, strict=True)
     ]
+
+
+def _train_one(
+    data: TrainingSet, plan: Plan, needs: list[tuple[Coloring, str]], index: int, progress: Progress
+) -> Sequence[Fitter]:
+    def report(done: float, _: str) -> None:
+        progress(done, f"Training model {index + 1} of {len(needs)}")
+
+    coloring, warp = needs[index]
+    options = {"color_transfer": coloring.space, "gray": coloring.gray, "local": coloring.local}
+    rng, method = np.random.default_rng(plan.seed), TEXTURE_METHODS[plan.method]
+    return method.train(data, "default", rng, report, warp=warp, **options)
 
 
 def _jobs(
@@ -233,36 +175,54 @@ def _jobs(
 
 
 def _fit(
-    sample: Sample, fitters: list[TextureFitter], plan: Plan, data: TrainingSet
+    trained: list[Sequence[TextureFitter]],
+    plan: Plan,
+    scheme: Scheme,
+    placement: Placement,
+    cell: tuple[Sample, ImageFile | None, int],
 ) -> tuple[Points, Array] | Problem:
     """The start, and the `(f, l, n, 2)` fits from it."""
+    sample, file, version = cell
+    fitters = [each[version] for each in trained]
     name = sample.name or str(sample.path)
-    if sample.path is None:
+    if file is None:
         return Problem(name, "Its image is missing.")
-    if len(sample.points) != data.scheme.n_points:
+    if len(sample.points) != scheme.n_points:
         return Problem(name, f"It has {len(sample.points)} points, unlike the training images.")
     if np.isfinite(sample.points).all(axis=1).sum() < 2 or centroid_size(sample.points) <= 1:
         return Problem(name, "It has under two distinct points.")
     try:
-        photo = read_image(sample.path)
+        photo = file.read()
     except ShapewrightError as error:
         return Problem(name, str(error))
-    start = _start(photo, sample, data)
-    part, corner, step = _part_around(photo, start, size_of(start, data.placement.reference))
+    width = photo.shape[1]
+    reflected = placement.either_hand and is_reflected(sample.points, placement.reference)
+    if reflected:
+        photo = np.ascontiguousarray(photo[:, ::-1])
+        sample = replace(sample, points=flip(sample.points, width), box=None)
+    start = _start(photo, sample, scheme, placement)
+    fits = _fits(photo, start, fitters, plan)
+    if reflected:
+        start, fits = flip(start, width), flip(fits, width)
+    return start, fits.astype(np.float32)
+
+
+def _fits(photo: Image, start: Points, fitters: list[TextureFitter], plan: Plan) -> Array:
+    size = size_of(start, fitters[0].shapes.reference)
+    part, corner, step = _part_around(photo, start, size)
     inside = (start - corner + 0.5) / step - 0.5
     lit = [in_light(part, light) for light in plan.lights]
     fitted = np.array([[each.refine(x, inside).stages[-1] for x in lit] for each in fitters])
-    return start, ((fitted + 0.5) * step - 0.5 + corner).astype(np.float32)
+    return (fitted + 0.5) * step - 0.5 + corner
 
 
 def in_light(photo: Image, light: Light) -> Image:
     return photo if light is None else relight(photo, *light)
 
 
-def _start(photo: Image, sample: Sample, data: TrainingSet) -> Points:
+def _start(photo: Image, sample: Sample, scheme: Scheme, placement: Placement) -> Points:
     """The mean shape in the detector's box, or else in the sample's or its landmarks' own."""
-    placement = data.placement
-    faces = detect_faces(photo, _DETECTION_SIDE) if data.scheme.is_face else []
+    faces = detect_faces(photo, _DETECTION_SIDE) if scheme.is_face else []
     if found := box_around(sample.points, faces):
         return placement.in_detection(found)
     box = sample.box or bounding_box(sample.points)

@@ -4,14 +4,16 @@ import shutil
 from contextlib import closing
 from dataclasses import asdict, replace
 
+import cv2
 import numpy as np
 import pytest
 
 from shapewright.db.images import ImageFilter, list_images, remove_images
 from shapewright.db.project import open_project
 from shapewright.db.runs import list_runs
-from shapewright.engine import ShapewrightError
-from shapewright.engine.comparison import Plan, measures
+from shapewright.engine import Sample, ShapewrightError
+from shapewright.engine.comparison import compare_colors, measures
+from shapewright.engine.comparison_plan import Plan
 from shapewright.engine.comparison_summary import summarize
 from shapewright.engine.records import Scheme, no_progress
 from shapewright.workbench.tasks import projects
@@ -118,3 +120,18 @@ def test_a_run_outlives_its_images_and_its_file(open_page, compared):
     )
     list_runs(compared, KIND)[0].path.unlink()
     assert "Run it again" in words(open_page("compare", compared))
+
+
+def test_objects_of_the_other_hand_are_fitted_and_broken_ones_listed(tmp_path):
+    rng, samples = np.random.default_rng(0), []
+    for number in range(7):
+        points = np.array([[30, 30], [95, 35], [90, 55], [55, 60], [40, 100]]) + rng.normal(0, 2, 2)
+        points = points * (-1, 1) + (127, 0) if number in (0, 5) else points
+        picture = cv2.fillPoly(np.zeros((128, 128), np.uint8), [np.rint(points).astype(int)], 200)
+        cv2.imwrite(str(tmp_path / f"{number}.png"), picture)
+        split = "test" if number > 4 else None
+        samples.append(Sample(tmp_path / f"{number}.png", points, Scheme.numbered(5), split=split))
+    samples[6].path.write_bytes(b"not a photo")
+    comparison = compare_colors(samples, Plan(["i1i2i3"], illuminants=()))
+    np.testing.assert_allclose(comparison.points[0, 0, 0], samples[5].points, atol=2)
+    assert ["6.png" in str(problem) for problem in comparison.problems] == [True]

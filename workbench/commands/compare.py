@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from shapewright.workbench.commands import options
-from shapewright.workbench.commands.terminal import list_problems, progress_bar
+from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
 
 _VARIANTS_HELP = (
     "Any of gray, rgb, i1i2i3, lalphabeta, i1i2i3-off, i1i2i3-local, lalphabeta-local, "
@@ -32,21 +32,24 @@ def compare_color(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace tables that exist.")] = False,
     images: options.Images = None,
     labels: options.LabelsTable = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare fits with and without color adaptation, as taken and under color casts."""
-    from shapewright.engine.comparison import Plan, compare_colors
+    from shapewright.engine.comparison import compare_colors
+    from shapewright.engine.comparison_plan import Plan
     from shapewright.engine.errors import ShapewrightError
     from shapewright.engine.files import atomic_write
     from shapewright.workbench.commands.reading import read_labelled
     from shapewright.workbench.tasks import comparison_tables as tables
+    from shapewright.workbench.tasks.executor import open_executor
 
     plan = Plan(_names(variants), _names(warps), _names(illuminants), method.lower(), seed)
     for path in filter(None, (csv, latex)):
         if path.exists() and not overwrite:
             raise ShapewrightError(f"{path} exists. Name another file, or add --overwrite.")
     samples = read_labelled(source, images, labels)
-    with progress_bar() as progress:
-        result = compare_colors(samples, plan, progress)
+    with open_executor(scheduler, say) as executor, progress_bar() as progress:
+        result = compare_colors(samples, plan, progress, executor)
     list_problems("Skipped", result.problems)
     print(json.dumps(tables.as_json(result), indent=2) if as_json else tables.as_text(result))
     if csv:

@@ -6,8 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from shapewright.engine.comparison_summary import Estimate
-from shapewright.engine.records import Image, Points
+from shapewright.engine.records import Array, Image, Points
 from shapewright.workbench.figures import style
+from shapewright.workbench.figures.curves import cumulative_error
 from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.photos import add_shape, photo_figure
 
@@ -72,3 +73,11 @@ def error_bars(estimates: Mapping[str, Estimate], start: float) -> go.Figure:
     line = {"color": style.MUTED, "dash": "dash"}
     figure.add_vline(start, line=line, annotation_text="Before fitting", annotation_position="top")
     return figure.update_layout(margin_t=28)
+
+
+def error_curves(errors_by_name: Mapping[str, Array], start: Array) -> go.Figure:
+    """Cumulative errors, on an axis that a variant which diverges does not stretch."""
+    figure = cumulative_error(errors_by_name, start)
+    limit = min(figure.data[0].x[-1], 2 * np.percentile(start, 95))
+    figure.data[-1].line.color = style.MUTED
+    return figure.update_xaxes(range=[0, limit])

@@ -16,7 +16,7 @@ from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around
 from shapewright.workbench.figures.photos import add_lines, add_shape, photo_figure
 
-PICTURE_SIDE = 176
+PICTURE_SIZE = (260, 260)
 _RESIDUAL_GAIN = 2
 _GRID_CELLS, _STEPS_IN_A_CELL = 16, 4
 
@@ -31,9 +31,8 @@ def reading_pictures(warp: Warp, reading: Reading) -> dict[str, Image]:
     pictures = {title: with_alpha(warp, colors) for title, colors in textures.items()}
     for picture in list(pictures.values())[1:]:
         picture[warp.picture(~reading.visible)] = 0
-    size = (2 * PICTURE_SIDE,) * 2
     return {
-        title: np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST))
+        title: np.asarray(cv2.resize(picture, PICTURE_SIZE, interpolation=cv2.INTER_NEAREST))
         for title, picture in pictures.items()
     }
 

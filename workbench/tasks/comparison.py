@@ -12,7 +12,8 @@ from shapewright.db.jobs import Job
 from shapewright.db.labels import accepted_labels
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run
-from shapewright.engine.comparison import VARIANTS, Comparison, Plan, compare_colors
+from shapewright.engine.comparison import Comparison, compare_colors
+from shapewright.engine.comparison_plan import VARIANTS, Plan
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.appearance.portrait import Portrait
 from shapewright.engine.records import Array, Image, Points, Problem, Progress, Scheme

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from shapewright.engine.color import ILLUMINANTS
-from shapewright.engine.comparison import PAPER_START, VARIANTS, Comparison, Light, Plan
+from shapewright.engine.comparison import Comparison
+from shapewright.engine.comparison_plan import PAPER_START, VARIANTS, Light, Plan
 from shapewright.engine.comparison_summary import (
     AS_TAKEN,
     MEASURES,

@@ -68,8 +68,7 @@ def train_with_test(
     learning = part_of(progress, 0, share)
     training = train_and_validate(chosen, method, preset, seed, learning, **options)
     fits = {learned[position]: fit for position, fit in training.held_out.items()}
-    cause = "Not trained on: it lacks its image, or has under two distinct points."
-    unused = tuple(Problem(samples[index].name, cause) for index in learned if index not in fits)
+    unused = training.problems
     if not tested:
         return Outcome(training.model, fits, problems=unused)
     try:

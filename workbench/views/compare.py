@@ -9,11 +9,11 @@ from shapewright.db.images import ImageFilter, count_images
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, list_runs, remove_run, restore_run
 from shapewright.engine.color import ILLUMINANTS
-from shapewright.engine.comparison import TEXTURE_METHODS, VARIANTS, Comparison, Plan
+from shapewright.engine.comparison import Comparison
+from shapewright.engine.comparison_plan import TEXTURE_METHODS, VARIANTS, Plan
 from shapewright.engine.comparison_summary import lightings, summarize
 from shapewright.engine.training import MIN_IMAGES
-from shapewright.workbench.figures import curves
-from shapewright.workbench.figures.comparison import error_bars
+from shapewright.workbench.figures.comparison import error_bars, error_curves
 from shapewright.workbench.tasks import comparison_tables as tables
 from shapewright.workbench.tasks import jobs
 from shapewright.workbench.tasks.comparison import KIND, open_comparison, start_comparison
@@ -152,7 +152,7 @@ def _errors(comparison: Comparison) -> None:
         kit.chart(error_bars(estimates, rows[0].before["error"].mean))
     with curve:
         by_label = {label: errors[:, index].ravel() for index, label in enumerate(labels)}
-        kit.chart(curves.cumulative_error(by_label, comparison.before[:, -1]))
+        kit.chart(error_curves(by_label, comparison.before[:, -1]))
 
 
 def _breakdown(comparison: Comparison) -> None:

@@ -18,9 +18,9 @@ from shapewright.workbench.views import kit
 
 
 def show(project: Project, run: Run, comparison: Comparison) -> None:
-    images = {image.id: image for image in list_images(project, ImageFilter())}
     read = inputs_of(project, run.id)
     ids = [read[position][0] for position in comparison.positions]
+    images = {image.id: image for image in list_images(project, ImageFilter(ids=ids))}
     rows = [row for row, image_id in enumerate(ids) if image_id in images]
     if not rows:
         st.info("The images that this comparison was measured on have all been removed.")

@@ -56,8 +56,9 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
     closer = st.container()
     with plots:
         _statistics(results, model)
-    removed = [image.id for image in list_images(project, ImageFilter(removed=True))]
-    ranked = results.worst_first(without_images=removed)
+    measured = set(results.image_ids.tolist())
+    kept = {image.id for image in list_images(project, ImageFilter(ids=list(measured)))}
+    ranked = results.worst_first(without_images=list(measured - kept))
     if not len(ranked):
         photo.info("The images that this model was measured on have all been removed.")
         return

@@ -11,6 +11,7 @@ from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.images import IMAGE_SUFFIXES, decode_image
 from shapewright.engine.records import Fit, Image, Points, Sample, Scheme, no_progress
+from shapewright.engine.shape.frame import flip, is_reflected
 from shapewright.engine.shape.warp import build_warp
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
@@ -64,13 +65,18 @@ def closer_look(
             fit = fits[st.selectbox("Object", numbers, label_visibility="collapsed", width=90) - 1]
         if trained_on and view == "Texture":
             st.caption("Fitted again from the same start by the final model, which has seen it.")
+    start, points, seen = fit.stages[0], fit.points, image
+    if model.placement.either_hand and is_reflected(points, model.placement.reference):
+        # The model fits an object of the other hand on the flipped photo.
+        start, points = flip(start, image.shape[1]), flip(points, image.shape[1])
+        seen = np.ascontiguousarray(image[:, ::-1])
     with kit.messages():
         if view == "Texture" and isinstance(model.fitter, TextureFitter):
-            inspect_texture.iterations(model.fitter, image, fit.stages[0], model.scheme)
+            inspect_texture.iterations(model.fitter, seen, start, model.scheme)
         elif view == "Objective":
-            inspect_objective.show(model, image, fit.points)
+            inspect_objective.show(model, seen, points)
         elif view == "Spline grid":
-            _spline_grid(model, image, fit.points)
+            _spline_grid(model, seen, points)
         elif view == "Cut-out":
             inspect_cutout.show(image, fits, model.scheme, name)
 
