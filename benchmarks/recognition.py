@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.splits import DATA, load_split
 from benchmarks.tables import print_table
 from shapewright.engine import Sample, read_image, train
-from shapewright.engine.fitting.detection import detect_faces, to_gray
+from shapewright.engine.fitting.detection import detect_faces, detection_rounds, to_gray
 from shapewright.engine.fitting.starter import starter_model
 from shapewright.engine.recognition.classifiers import CLASSIFIERS
 from shapewright.engine.recognition.experiment import run_experiment
@@ -232,8 +232,8 @@ def timings() -> None:
 
     whole = each(recognizer.identify)
     for name, peer in (
-        ("Detection alone", detect_faces),
-        ("Our quick detection and fit", model.fit),
+        ("Detection alone, at full size", detect_faces),
+        ("Detection alone, at a reduced size", lambda image: next(detection_rounds(image))),
     ):
         rows.append(
             ["Identifying a 640×480 photo (ms)", whole, name, alone := each(peer), whole / alone]

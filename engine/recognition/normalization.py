@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from shapewright.engine.records import Array, Image, Points
-from shapewright.engine.shape.head import Pose
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import bounding_box
 from shapewright.engine.shape.warp import Warp, build_warp
@@ -148,9 +147,10 @@ class Frontalizing:
 
     def _view(self, fit: HeadFit) -> Array:
         """How wide each pixel appears: 0 where it is turned away, or behind the nose."""
-        pose = fit.camera.pose
-        across = fit.vertices @ Pose(pose.yaw, pose.pitch).rotation[0]
-        near_first = 1 if pose.yaw > 0 else -1
+        yaw, pitch = np.radians([fit.camera.pose.yaw, fit.camera.pose.pitch])
+        # The camera's x axis, without the roll.
+        axis = np.cos(yaw), np.sin(yaw) * np.sin(pitch), -np.sin(yaw) * np.cos(pitch)
+        across, near_first = fit.vertices @ axis, 1 if yaw > 0 else -1
         rows = near_first * self.canvas.spread(across)[:, ::near_first]
         horizon = np.maximum.accumulate(rows, axis=1)
         return np.ascontiguousarray(np.gradient(horizon, axis=1)[:, ::near_first])

@@ -116,7 +116,7 @@ def _threshold(
     strangers, known = np.extract(is_stranger, tops), np.extract(np.invert(is_stranger), tops)
     seen = np.quantile(strangers, 1 - STRANGERS_NAMED, method="higher")
     # A few people's scores do not reach into the tail. A prediction bound does, and is followed
-    # as far as halfway to the known people's scores.
+    # up to a third of the way to the known people's scores.
     reach = stdtrit(people, 1 - STRANGERS_NAMED) * np.sqrt(1 + 1 / people)
     bound = strangers.mean() + reach * strangers.std(ddof=1)
-    return float(max(seen, min(bound, (seen + np.median(known)) / 2)))
+    return float(max(seen, min(bound, (2 * seen + np.median(known)) / 3)))

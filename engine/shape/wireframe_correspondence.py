@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from shapewright.engine.records import Points, Scheme
 from shapewright.engine.schemes import IBUG_68, IMM_58, MUCT_76
+from shapewright.engine.shape.head.mesh import JAW
 from shapewright.engine.shape.warp import spline_matrix
 from shapewright.engine.shape.wireframe import Wireframe, anchor, built_in_wireframe
 from shapewright.engine.shape.wireframe_fit import Correspondence, Rig
@@ -59,7 +60,7 @@ def propose_correspondence(
 
     The more frontal half of the faces decides. Ears, hair and neck get no place.
     """
-    rig = Rig(wireframe, Correspondence(wireframe.ibug, np.arange(IBUG_68.n_points) < 17))
+    rig = Rig(wireframe, Correspondence(wireframe.ibug, np.arange(IBUG_68.n_points) < JAW))
     frontal = sorted(pairs, key=lambda pair: abs(rig.fit(pair[0]).camera.pose.yaw))
     carried = [
         spline_matrix(ibug[:_OUTER_POINTS], own) @ wireframe.ibug[:_OUTER_POINTS]
@@ -67,8 +68,8 @@ def propose_correspondence(
     ]
     places = np.ma.median(np.ma.masked_invalid(carried), axis=0).filled(np.nan)
     placed = np.nan_to_num(places, nan=1e4)
-    steps = np.linspace(0, 16, _JAW_STEPS)
-    jaw = np.column_stack([np.interp(steps, np.arange(17), axis) for axis in wireframe.ibug[:17].T])
+    steps = np.linspace(0, JAW - 1, _JAW_STEPS)
+    jaw = np.column_stack([np.interp(steps, range(JAW), axis) for axis in wireframe.ibug[:JAW].T])
     apart = cdist(placed, jaw)
     slides = apart.min(axis=1) < _ON_JAW_MM
     places[slides] = jaw[apart.argmin(axis=1)[slides]]

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.records import Array, Points
 from shapewright.engine.shape.head import Camera, Pose
+from shapewright.engine.shape.head.mesh import JAW
 from shapewright.engine.shape.procrustes import similarity
 from shapewright.engine.shape.wireframe import Wireframe, anchor
 
@@ -52,6 +53,16 @@ class HeadFit:
 
 
 @dataclass(frozen=True, eq=False)
+class _Guess:
+    rotation: Array
+    scale: float
+    shift: Array
+    terms: Array
+    """1 for the mean, then the weight of each unit."""
+    noise: float
+
+
+@dataclass(frozen=True, eq=False)
 class Rig:
     """A wireframe, ready to be fitted to one scheme's landmarks."""
 
@@ -71,54 +82,62 @@ class Rig:
         present = np.isfinite(seen.sum(axis=1))
         if present.sum() < MIN_POINTS or not np.ptp(seen[present], axis=0).all():
             raise ShapewrightError(f"A 3D fit needs {MIN_POINTS} placed landmarks. Label more.")
-        (a,), (b,) = similarity(self._tracks[:, 0, :2, 0], seen)
-        seen = np.nan_to_num(seen)
-        rotation = cv2.Rodrigues(np.array([0, 0, np.angle(a)]))[0]
-        scale, shift = abs(a), np.array([b.real, b.imag])
-        weights, noise = np.zeros(len(self.wireframe.units)), _FIRST_NOISE
+        guess = self._first_guess(seen)
+        seen = np.where(present[:, None], seen, 0)
         for _ in range(_MOST_ROUNDS):
-            basis, trust = self._as_labelled(rotation, weights)
-            trust *= present[:, None, None]
-            turned = rotation @ basis
-            places = turned @ np.r_[1, weights]
-            missing = (seen - shift) / scale - places[:, :2]
-            jacobian = (trust @ _jacobian(places, turned)).reshape(seen.size, -1)
-            residual = (trust @ missing[..., None]).ravel()
-            prior = noise**2 * self._precision
-            step = np.linalg.solve(
-                jacobian.T @ jacobian + np.diag(prior),
-                jacobian.T @ residual - prior * np.r_[np.zeros(6), weights],
-            )
-            left = residual - jacobian @ step
-            noise, before = (
-                max(_LEAST_NOISE, _NOISE_IN_MISFITS * np.sqrt(left @ left / (2 * present.sum()))),
-                noise,
-            )
-            rotation = cv2.Rodrigues(step[:3].clip(-0.5, 0.5))[0] @ rotation
-            shift, weights = shift + scale * step[4:6], weights + step[6:]
-            scale *= np.exp(step[3].clip(-0.5, 0.5))
-            if np.abs(step[:3]).max() < _SETTLED_RADIANS and noise > 0.8 * before:
+            basis, trust = self._as_labelled(guess, present)
+            before, guess = guess, self._improved(guess, basis, trust, seen)
+            turned = np.abs(guess.rotation - before.rotation).max()
+            if turned < _SETTLED_RADIANS and guess.noise > 0.8 * before.noise:
                 break
-        camera = Camera(Pose.from_rotation(rotation), scale, (shift[0], shift[1]))
-        missing = (seen - shift) / scale - basis @ np.r_[1, weights] @ rotation[:2].T
+        view, weights = guess.rotation[:2].T, guess.terms[1:]
+        missing = (seen - guess.shift) / guess.scale - basis @ guess.terms @ view
         missing = (trust @ missing[..., None])[..., 0]
         vertices = self.wireframe.vertices(weights)
-        pixels = scale * (vertices @ rotation[:2].T + self._bending @ missing) + shift
+        pixels = guess.scale * (vertices @ view + self._bending @ missing) + guess.shift
         misfit = float(np.linalg.norm(missing[present], axis=1).mean())
+        x, y = guess.shift
+        camera = Camera(Pose.from_rotation(guess.rotation), guess.scale, (x, y))
         return HeadFit(camera, weights, vertices, pixels, misfit)
 
-    def _as_labelled(self, rotation: Array, weights: Array) -> tuple[Array, Array]:
+    def _first_guess(self, seen: Points) -> _Guess:
+        """The mean head, seen from the front."""
+        (a,), (b,) = similarity(self._tracks[:, 0, :2, 0], seen)
+        rotation = cv2.Rodrigues(np.array([0, 0, np.angle(a)]))[0]
+        terms = np.eye(1, 1 + len(self.wireframe.units))[0]
+        return _Guess(rotation, abs(a), np.array([b.real, b.imag]), terms, _FIRST_NOISE)
+
+    def _as_labelled(self, guess: _Guess, present: Array) -> tuple[Array, Array]:
         """Each landmark's `(3, 1 + u)` basis in this pose, and the `(2, 2)` trust in its label."""
-        sliding, view = self._sliding, rotation[:2]
+        sliding, view = self._sliding, guess.rotation[:2]
         along = self._outward[:, ::-1] * (1, -1) @ view[:, :2].T
-        along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-12
-        tracks = self._sliding_tracks @ np.r_[1, weights]
+        along /= np.hypot(*along.T)[:, None] + 1e-12
+        tracks = self._sliding_tracks @ guess.terms
         reach = tracks @ (along[:, ::-1] * (-1, 1) @ view)[..., None]
         basis = self._tracks[:, 0].copy()
-        basis[sliding] = self._tracks[sliding, reach[..., 0].argmax(axis=1)]
-        trust = np.tile(np.eye(2), (len(basis), 1, 1))
-        trust[sliding] -= (1 - _TRUST_ALONG_OUTLINE) * along[:, :, None] * along[:, None]
-        return basis, trust
+        basis[sliding] = self._sliding_tracks[np.arange(len(sliding)), reach[..., 0].argmax(axis=1)]
+        doubt = np.zeros((len(basis), 2, 2))
+        doubt[sliding] = (1 - _TRUST_ALONG_OUTLINE) * along[:, :, None] * along[:, None]
+        return basis, (np.eye(2) - doubt) * present[:, None, None]
+
+    def _improved(self, guess: _Guess, basis: Array, trust: Array, seen: Points) -> _Guess:
+        turned = guess.rotation @ basis
+        places = turned @ guess.terms
+        missing = (seen - guess.shift) / guess.scale - places[:, :2]
+        jacobian = (trust @ _jacobian(places, turned)).reshape(seen.size, -1)
+        residual = (trust @ missing[..., None]).ravel()
+        prior, pull = guess.noise**2 * self._precision, jacobian.T @ residual
+        pull[6:] -= prior[6:] * guess.terms[1:]
+        step = np.linalg.solve(jacobian.T @ jacobian + np.diag(prior), pull)
+        left, (*turn, growth) = residual - jacobian @ step, step[:4].clip(-0.5, 0.5)
+        misfit = np.sqrt(left @ left / (2 * np.count_nonzero(trust[:, 0, 0])))
+        return _Guess(
+            cv2.Rodrigues(np.array(turn))[0] @ guess.rotation,
+            guess.scale * np.exp(growth),
+            guess.shift + guess.scale * step[4:6],
+            np.concatenate([[1], guess.terms[1:] + step[6:]]),
+            max(_NOISE_IN_MISFITS * misfit, _LEAST_NOISE),
+        )
 
     @cached_property
     def _used(self) -> Array:
@@ -131,10 +150,8 @@ class Rig:
     @cached_property
     def _outward(self) -> Points:
         """At each sliding point, the normal of the jaw line where it is nearest."""
-        places, jaw = (
-            self.correspondence.places[self._used[self._sliding]],
-            self.wireframe.ibug[:17],
-        )
+        places = self.correspondence.places[self._used[self._sliding]]
+        jaw = self.wireframe.ibug[:JAW]
         closeness = 1 / (cdist(places, jaw) + 1) ** 4
         outward = closeness @ (np.gradient(jaw, axis=0)[:, ::-1] * (-1, 1))
         above = places[:, 1] < jaw[:, 1].min() - 10

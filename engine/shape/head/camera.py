@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import atan2, degrees, hypot
 from typing import Self
 
 from scipy.spatial.transform import Rotation
@@ -28,8 +29,9 @@ class Pose:
 
     @classmethod
     def from_rotation(cls, rotation: Array) -> Self:
-        about_x, about_y, about_z = Rotation.from_matrix(rotation).as_euler("xyz", degrees=True)
-        return cls(yaw=-float(about_y), pitch=-float(about_x), roll=float(about_z))
+        (xx, _, _), (yx, _, _), (zx, zy, zz) = rotation.tolist()
+        yaw, pitch, roll = atan2(zx, hypot(zy, zz)), -atan2(zy, zz), atan2(yx, xx)
+        return cls(degrees(yaw), degrees(pitch), degrees(roll))
 
 
 @dataclass(frozen=True)
