@@ -56,7 +56,7 @@ PRESETS = {
         anchors=(32, 32, 48, 80, 80, 80, 80, 80, 80, 160, 160, EVERY_POINT),
         effort=Effort(cells=6, units=32, passes=3, sibling_passes=0.7),
         crop_size=192,
-        examples=(12000, 40000),
+        examples=(8000, 28000),
     ),
 }
 
