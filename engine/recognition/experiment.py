@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.parallel import LOCAL, Executor
 from shapewright.engine.recognition.measures import NO_ANSWER, Measures
 from shapewright.engine.recognition.normalization import Face
 from shapewright.engine.recognition.photos import Photo
 from shapewright.engine.recognition.pipeline import Pipeline, learn_encoder, learn_people
 from shapewright.engine.recognition.protocols import Plan
-from shapewright.engine.records import Array, Problem, Progress, no_progress, part_of
+from shapewright.engine.records import Array, Problem, Progress, no_progress
 from shapewright.engine.shape.wireframe_fit import Rig
 
 
@@ -44,26 +47,19 @@ def run_experiment(
     rig: Rig | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    executor: Executor = LOCAL,
 ) -> Experiment:
     """A test photo without a face counts as a miss."""
-    people, truth = np.unique([photo.person for photo in photos], return_inverse=True)
+    people = np.unique([photo.person for photo in photos])
     tested = np.concatenate([test for _, test in plan.folds])
     sharing: dict[Pipeline, list[Pipeline]] = {}
     for pipeline in dict.fromkeys(pipelines):
         sharing.setdefault(replace(pipeline, classifier="ridge"), []).append(pipeline)
-    outcomes = {}
-    for index, group in enumerate(sharing.values()):
-        report = part_of(progress, index / len(sharing), (index + 1) / len(sharing))
-        scores = np.full((len(group), len(photos), len(people)), np.nan, np.float32)
-        lookalikes = np.full((len(group), len(photos)), NO_ANSWER)
-        for number, fold in enumerate(_encoded_folds(photos, group[0], plan, rig, report)):
-            for row, pipeline in enumerate(group):
-                done = (number + (row + 0.5) / len(group)) / len(plan.folds)
-                report(done, f"{pipeline.title}, fold {number + 1} of {len(plan.folds)}")
-                _answer(fold, pipeline, truth, seed, scores[row], lookalikes[row])
-        for row, pipeline in enumerate(group):
-            measures = Measures.of(scores[row, tested], truth[tested])
-            outcomes[pipeline] = Outcome(pipeline, measures, lookalikes[row, tested])
+    # A threaded BLAS would round differently on each machine.
+    with threadpool_limits(1, "blas"):
+        work = partial(_run_group, photos, plan, rig, seed)
+        groups = executor.grid(work, list(sharing.values()), progress)
+    outcomes = {outcome.pipeline: outcome for group in groups for outcome in group}
     return Experiment(
         plan.title,
         plan.leaks,
@@ -74,6 +70,30 @@ def run_experiment(
         plan.untested,
         tuple(Problem(photo.name, photo.failure) for photo in photos if photo.face is None),
     )
+
+
+def _run_group(
+    photos: Sequence[Photo],
+    plan: Plan,
+    rig: Rig | None,
+    seed: int,
+    group: list[Pipeline],
+    progress: Progress,
+) -> list[Outcome]:
+    """Pipelines that differ only in their classifier share their features."""
+    people, truth = np.unique([photo.person for photo in photos], return_inverse=True)
+    tested = np.concatenate([test for _, test in plan.folds])
+    scores = np.full((len(group), len(photos), len(people)), np.nan, np.float32)
+    lookalikes = np.full((len(group), len(photos)), NO_ANSWER)
+    for number, fold in enumerate(_encoded_folds(photos, group[0], plan, rig, progress)):
+        for row, pipeline in enumerate(group):
+            done = (number + (row + 0.5) / len(group)) / len(plan.folds)
+            progress(done, f"{pipeline.title}, fold {number + 1} of {len(plan.folds)}")
+            _answer(fold, pipeline, truth, seed, scores[row], lookalikes[row])
+    return [
+        Outcome(pipeline, Measures.of(scores[row, tested], truth[tested]), lookalikes[row, tested])
+        for row, pipeline in enumerate(group)
+    ]
 
 
 def usable_faces(photos: Sequence[Photo]) -> dict[int, Face]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from shapewright.workbench.commands import options
-from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
+from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
 
 if TYPE_CHECKING:
     from shapewright.engine.recognition.photos import Photo
@@ -50,6 +50,7 @@ def recognize(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace files that exist.", rich_help_panel="Output")
     ] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure how well people are recognized, after each normalization of their faces."""
     from shapewright.engine.files import atomic_write
@@ -60,6 +61,7 @@ def recognize(
     from shapewright.engine.schemes import IBUG_68
     from shapewright.engine.training import load_model
     from shapewright.workbench.tasks import recognition, recognition_export
+    from shapewright.workbench.tasks.executor import open_executor
     from shapewright.workbench.tasks.normalization_rig import source_rig
     from shapewright.workbench.tasks.recognition_sources import gather, source_samples
 
@@ -74,7 +76,7 @@ def recognize(
     recognition.pipelines_for(IBUG_68, *choices, **shared)
     _check_exports(export or (), overwrite)
     loaded = load_model(model) if model else None
-    with progress_bar() as progress:
+    with open_executor(scheduler, say) as executor, progress_bar() as progress:
         samples, skipped = source_samples(source, images, labels, part_of(progress, 0, 0.05))
         gathered = gather(samples, loaded, part_of(progress, 0.05, 0.25))
         photos, scheme = gathered.photos, gathered.scheme
@@ -82,7 +84,8 @@ def recognize(
         pipelines = recognition.pipelines_for(scheme, *choices, mirrored=mirror, **shared)
         in_3d = any(pipeline.normalization == "3d" for pipeline in pipelines)
         rig = source_rig(source, wireframe, scheme, gathered.samples) if in_3d else None
-        experiment = run_experiment(photos, pipelines, plan, rig, seed, part_of(progress, 0.25, 1))
+        running = part_of(progress, 0.25, 1)
+        experiment = run_experiment(photos, pipelines, plan, rig, seed, running, executor)
     summary = recognition.summarize(experiment, gathered)
     summary["skipped"] = [vars(problem) for problem in skipped]
     for kind, title in {"skipped": "Skipped", **recognition.PROBLEM_TITLES}.items():

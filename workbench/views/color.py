@@ -12,6 +12,7 @@ from shapewright.workbench.tasks import color
 from shapewright.workbench.tasks.color import COLOR_SPACES, PAIRS, PAPER_TOTALS, Photo, spelled
 from shapewright.workbench.tasks.thumbnails import shrink
 from shapewright.workbench.views import color_transfer, kit
+from shapewright.workbench.views.image_choice import choose_image
 
 _TABS = ("Channels", "Pixels in 3D", "Correlation", "Transfer", "Illuminants")
 # Beyond this many pixels in all, measuring takes more than a few seconds, and waits for a click.
@@ -21,27 +22,20 @@ _CHANNEL_SIDE = 300
 
 def show() -> None:
     project = kit.current_project()
-    images = {image.id: image for image in list_images(project)}
     header = st.container(horizontal=True, vertical_alignment="bottom")
     with header:
         kit.heading("Color")
-    if not images:
+        image = choose_image(project)
+    if image is None:
         kit.empty_state("There are no photos to take colors from yet.", "data", "Add photos")
         return
-    image_id = header.selectbox(
-        "Photo",
-        list(images),
-        format_func=lambda image_id: images[image_id].name,
-        label_visibility="collapsed",
-        width=360,
-    )
     tabs = dict(zip(_TABS, st.tabs(_TABS, key="color tab", on_change="rerun"), strict=True))
     name = next((name for name, tab in tabs.items() if tab.open), _TABS[0])
     with tabs[name], kit.messages():
         if name == "Correlation":
-            _correlation(project, list(images.values()))
+            _correlation(project, list_images(project))
             return
-        photo = color.open_photo(project, images[image_id])
+        photo = color.open_photo(project, image)
         if name == "Channels":
             _channels(photo)
         elif name == "Pixels in 3D":
@@ -50,7 +44,7 @@ def show() -> None:
             with st.spinner("Averaging the labelled textures"):
                 template = color.mean_template(project)
             if name == "Transfer":
-                color_transfer.transfer(photo, template, image_id)
+                color_transfer.transfer(photo, template, image.id)
             else:
                 color_transfer.illuminants(photo, template)
 

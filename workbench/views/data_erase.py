@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from shapewright.db.images import ImageFilter, all_people, count_images, list_images
 from shapewright.db.models import removed_models, restore_model
 from shapewright.db.project import Project
 from shapewright.db.runs import list_runs, restore_run
@@ -13,13 +14,14 @@ from shapewright.workbench.tasks.erasing import erase
 from shapewright.workbench.tasks.erasing_plan import (
     Erasure,
     Request,
-    every_image,
+    images_named,
     plan_erasure,
     title_of,
 )
 from shapewright.workbench.tasks.thumbnails import thumbnail
 from shapewright.workbench.tasks.wording import counted, moment
 from shapewright.workbench.views import kit
+from shapewright.workbench.views.image_choice import MOST_LISTED
 
 _MOST_SHOWN = 8
 _ROWS_A_PAGE = 8
@@ -36,7 +38,9 @@ def show(project: Project) -> None:
 
 
 def _choose_images(project: Project) -> None:
-    if not (images := every_image(project)):
+    kinds = ImageFilter(), ImageFilter(removed=True)
+    listed = [image for where in kinds for image in list_images(project, where, 0, MOST_LISTED)]
+    if not listed:
         st.caption("There are no images to delete.")
         return
     st.caption(
@@ -46,17 +50,19 @@ def _choose_images(project: Project) -> None:
     # New keys empty the choices after each deletion.
     turn = st.session_state.get("deletions", 0)
     left, right = st.columns(2)
-    known = sorted({image.person for image in images if image.person})
-    people = set(left.multiselect("People", known, key=f"people to delete {turn}"))
-    names = set(right.multiselect("Images", [i.name for i in images], key=f"to delete {turn}"))
-    removed = sum(image.removed_at is not None for image in images)
+    people = left.multiselect("People", all_people(project), key=f"people to delete {turn}")
+    names = right.multiselect(
+        "Images",
+        [image.name for image in listed],
+        key=f"to delete {turn}",
+        accept_new_options=len(listed) >= MOST_LISTED,
+    )
+    removed = count_images(project, kinds[1])
     label = f"All removed images ({removed:,})"
     with_removed = removed and st.checkbox(label, key=f"delete removed {turn}")
-    chosen = [
-        image.id
-        for image in images
-        if image.person in people or image.name in names or (with_removed and image.removed_at)
-    ]
+    named = images_named(project, names, people) if names or people else []
+    set_aside = [image.id for image in list_images(project, kinds[1])] if with_removed else []
+    chosen = list(dict.fromkeys([*named, *set_aside]))
     if chosen:
         _confirm(project, Request(chosen), f"images {turn}")
 

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from shapewright.db.images import ImageRecord, list_images
+from shapewright.db.images import ImageRecord
 from shapewright.db.project import Project
 from shapewright.engine.images import IMAGE_SUFFIXES, decode_image, encode_image, read_image
 from shapewright.engine.recognition.normalization import NORMALIZATIONS, WARP_LABELS
@@ -13,6 +13,7 @@ from shapewright.workbench.figures import style
 from shapewright.workbench.tasks import normalization
 from shapewright.workbench.tasks.normalization import Landmarked, Normalized, TexturedHead
 from shapewright.workbench.views import kit, normalize_wireframe
+from shapewright.workbench.views.image_choice import choose_image
 
 _TEXTURE_PIXELS = 190
 _ANGLES = {
@@ -35,7 +36,8 @@ def show() -> None:
         with st.popover("Settings", icon=":material/tune:"):
             warp = st.radio("2D warp", list(WARP_LABELS), format_func=WARP_LABELS.__getitem__)
             even = st.toggle("Normalize the lighting", help="To mean 0 and variance 1.")
-        record = None if file else _choose_image(project, menu)
+    with menu:
+        record = None if file else choose_image(project)
     if file is None and record is None:
         kit.empty_state("Add photos to the project, or upload one with New photo.", "data")
         return
@@ -49,20 +51,6 @@ def show() -> None:
         _meshes(photo, result)
         _textures(result, even)
     normalize_wireframe.show(project)
-
-
-def _choose_image(project: Project, menu: DeltaGenerator) -> ImageRecord | None:
-    images = {image.id: image for image in list_images(project)}
-    if not images:
-        return None
-    chosen = menu.selectbox(
-        "Photo",
-        list(images),
-        format_func=lambda image_id: images[image_id].name,
-        label_visibility="collapsed",
-        width=280,
-    )
-    return images[chosen]
 
 
 def _choose_object(

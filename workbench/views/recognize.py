@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from shapewright.db.images import count_by, count_images
+from shapewright.db.images import count_images, count_people
 from shapewright.db.models import list_models
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, list_runs, remove_run, restore_run
@@ -31,7 +31,8 @@ def show() -> None:
     project = kit.current_project()
     kit.heading("Recognize")
     runs = list_runs(project, "recognize")
-    if len(count_by(project, "person")) >= 2:
+    enough_people = count_people(project) >= 2
+    if enough_people:
         _controls(project)
     elif count_images(project):
         kit.empty_state("Recognition needs two people. Say who is in each photo.", "data")
@@ -44,7 +45,7 @@ def show() -> None:
             st.button("Undo", on_click=restore_run, args=(project, removed.id))
     if runs:
         _runs(project, runs)
-    elif len(count_by(project, "person")) >= 2:
+    elif enough_people:
         kit.empty_state(
             "Run an experiment to see how well these people are told apart after each "
             "normalization, on photos that were not learned from."
