@@ -19,7 +19,7 @@ from shapewright.engine.fitting.adapted import learn_adaptation
 from shapewright.engine.fitting.calibration import Calibration
 from shapewright.engine.images import encode_image
 from shapewright.engine.parallel import in_threads
-from shapewright.engine.records import Image, Points
+from shapewright.engine.records import Array, Image, Points
 from shapewright.engine.schemes import IBUG_68, mean_shape
 from shapewright.engine.shape.frame import unit_reference
 from shapewright.engine.shape.head import Camera, Pose, build_head
@@ -76,9 +76,9 @@ def _as_ibug(london: Sequence[Sample], model: Model) -> Points:
 
 def _posed(sample: Sample, points: Points, number: int, scratch: Path) -> Iterator[Sample]:
     """The photo, bent as the built-in head's landmarks move when it turns or smiles."""
-    photo = read_image(str(sample.path))
+    photo: Array = read_image(str(sample.path))
     scale = _SIDE / photo.shape[0] * 1.25
-    photo = np.asarray(cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    photo = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     points = (points + 0.5) * scale - 0.5
     head, rng = build_head(), np.random.default_rng([number, 1])
     frontal = head.points(head.vertices(), Camera(Pose(), 1, (0, 0)))
@@ -92,7 +92,9 @@ def _posed(sample: Sample, points: Points, number: int, scratch: Path) -> Iterat
         back = RBFInterpolator(moved, points - moved, smoothing=10)
         flow = back(grid.reshape(-1, 2)).reshape(grid.shape).astype(np.float32)
         source = cv2.resize(flow, photo.shape[:2]) + np.indices(photo.shape[:2], np.float32).T
-        image = cv2.remap(photo, source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        image: Array = cv2.remap(
+            photo, source[..., 0], source[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
         yield _stored(image, moved, sample.name, scratch / f"london-{number}-{index}.jpg")
 
 
