@@ -58,7 +58,7 @@ def guard(inner: ASGIApp, access: Access) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await inner(scope, receive, send)
-        elif (answer := _answer_at_door(HTTPConnection(scope), access)) is None:
+        elif (answer := answer_at_door(HTTPConnection(scope), access)) is None:
             await inner(scope, receive, _confined(send, Headers(scope=scope)["host"]))
         else:
             closing = WebSocketClose(code=1008)
@@ -67,7 +67,7 @@ def guard(inner: ASGIApp, access: Access) -> ASGIApp:
     return guarded
 
 
-def _answer_at_door(request: HTTPConnection, access: Access) -> Response | None:
+def answer_at_door(request: HTTPConnection, access: Access) -> Response | None:
     """None for a request that may pass."""
     if not _is_from_own_page(request.headers, access):
         return PlainTextResponse(_FOREIGN, 403)

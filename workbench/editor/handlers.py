@@ -28,7 +28,7 @@ from shapewright.workbench.tasks.failures import EXPECTED_FAILURES
 from shapewright.workbench.tasks.scheme import MAX_POINTS, change_points
 from shapewright.workbench.tasks.suggestions import assistant_of, suggest_around
 
-MALFORMED = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
+MALFORMED = (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError)
 
 
 def open_image(project: Project, sent: Json) -> Json:
@@ -68,7 +68,9 @@ def fit(project: Project, sent: Json) -> Json:
     placed = wire.read_landmarks(sent["points"], ids).labels
     start = wire.read_landmarks(sent["start"], ids).points if "start" in sent else None
     photo, box = annotation_pixels.pixels_of(image), sent.get("box")
-    suggestion = suggest_around(assistant, photo, placed, start, box and tuple(map(float, box)))
+    suggestion = suggest_around(
+        assistant, photo, placed, start, wire.read_box(box) if box else None
+    )
     return wire.suggestion_json(suggestion, ids)
 
 
@@ -111,7 +113,7 @@ def change_scheme(project: Project, sent: Json) -> Json | None:
         add=int(sent.get("add", 0)),
         connected=bool(sent.get("connected")),
         connect=[int(point) for point in sent.get("connect", ())],
-        rename={int(point): str(name) for point, name in sent.get("rename", {}).items()},
+        rename={int(point): wire.read_text(name) for point, name in sent.get("rename", {}).items()},
         remove=[int(point) for point in sent.get("remove", ())],
     )
     return wire.scheme_json(changed)

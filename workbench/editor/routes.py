@@ -60,11 +60,11 @@ def _answer(handler: str, request: Request, body: bytearray) -> Response:
             return _refusal(404, "This project has moved or is gone. Open it on the Data page.")
         sent = {**request.query_params, **json.loads(body or "{}"), **request.path_params}
         answer = getattr(handlers, handler)(project, sent)
+        return answer if isinstance(answer, Response) else JSONResponse(answer)
     except EXPECTED_FAILURES as error:
         return _refusal(422, explain(error))
     except handlers.MALFORMED as error:
         return _refusal(400, f"The request was not understood ({error!r}). Reload the page.")
-    return answer if isinstance(answer, Response) else JSONResponse(answer)
 
 
 def _refusal(status: int, message: str) -> Response:

@@ -10,7 +10,8 @@ from shapewright.db.landmarks import Landmarks, Origin
 from shapewright.db.objects import ObjectRecord
 from shapewright.db.revisions import Edit, Revision, State
 from shapewright.db.schemes import StoredScheme
-from shapewright.engine.records import Points
+from shapewright.engine.formats.base import MAX_COORDINATE
+from shapewright.engine.records import Box, Points
 from shapewright.workbench.tasks.annotation import ScaleBar, Sheet
 from shapewright.workbench.tasks.scheme import Plan
 from shapewright.workbench.tasks.suggestions import Suggestion
@@ -18,6 +19,7 @@ from shapewright.workbench.tasks.suggestions import Suggestion
 Json = dict[str, Any]
 _LONGEST_TEXT = 200
 _MOST_VERSIONS = 300
+_A_CENTURY = 3e9
 
 
 def scheme_json(stored: StoredScheme | None) -> Json | None:
@@ -114,12 +116,24 @@ def read_landmarks(points: Mapping[str, Json], ids: Sequence[int]) -> Landmarks:
 
 def read_curve(points: Sequence[Json]) -> Points:
     values = np.array([(point["x"], point["y"]) for point in points], float).reshape(-1, 2)
+    if (np.abs(values) > MAX_COORDINATE).any():
+        raise ValueError("a point is out of range")
     return np.where(np.isfinite(values).all(1, keepdims=True), values, np.nan)
+
+
+def read_box(sent: Sequence[float]) -> Box:
+    left, top, width, height = (_number(value, -MAX_COORDINATE, MAX_COORDINATE) for value in sent)
+    return left, top, width, height
+
+
+def read_text(sent: object) -> str:
+    """Scripts can send half of a character, which no file or database takes."""
+    return str(sent)[:_LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def read_scale_bar(sent: Json) -> ScaleBar:
     ends = np.array(sent["ends"], float).reshape(2, 2).tolist()
-    return ScaleBar(ends, float(sent["length"]), str(sent["unit"])[:_LONGEST_TEXT])
+    return ScaleBar(ends, _number(sent["length"], 0, MAX_COORDINATE), read_text(sent["unit"]))
 
 
 def read_edit(sent: Json) -> Edit:
@@ -131,13 +145,19 @@ def read_edit(sent: Json) -> Edit:
         read_landmarks(sent["points"], ids),
         "restore" if sent.get("restored") else "editor",
         sent["state"],
-        object_key=str(sent["object"]),
-        parent_key=sent["parent"] and str(sent["parent"]),
-        key=str(sent["key"]),
-        action=str(sent.get("action", ""))[:_LONGEST_TEXT],
+        object_key=read_text(sent["object"]),
+        parent_key=read_text(sent["parent"]) if sent["parent"] else None,
+        key=read_text(sent["key"]),
+        action=read_text(sent.get("action", "")),
         drags=int(np.uint16(int(sent.get("drags", 0)))),
-        seconds=round(1000 * float(sent.get("seconds", 0))) / 1000,
+        seconds=round(max(_number(sent.get("seconds", 0), -_A_CENTURY, _A_CENTURY), 0), 3),
     )
+
+
+def _number(sent: Any, lowest: float, highest: float) -> float:
+    if not lowest <= (number := float(sent)) <= highest:
+        raise ValueError(f"{number} is out of range")
+    return number
 
 
 def _shape_json(key: str, revision: Revision) -> Json:
