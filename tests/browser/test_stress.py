@@ -117,9 +117,8 @@ def test_names_stay_text_and_no_page_calls_another_host(serve, page, awkward):
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{place}.png")
 
-    page.goto(server.url)
     for name in PAGES:
-        page.goto(f"{server.url}/{name}")
+        page.goto(server.url if name == "data" else f"{server.url}/{name}")
         expect(page).to_have_title(f"{name.capitalize()} · {NAME} project · Shapewright")
         if name == "annotate":
             expect(EditorPage(page).ready().root).to_contain_text(NAME)
