@@ -21,6 +21,7 @@ from shapewright.workbench.tasks.comparison import KIND, compare_project, open_c
 from shapewright.workbench.tasks.comparison_tables import number_table
 from shapewright.workbench.tasks.importing import import_source
 from shapewright.workbench.tasks.result_tables import ResultTable
+from shapewright.workbench.tasks.training import train_project
 from tests.workbench.test_pages import click, words
 
 PLAN = Plan(("rgb", "i1i2i3", "i1i2i3-off"), illuminants=("horizon", "daylight"))
@@ -135,3 +136,12 @@ def test_objects_of_the_other_hand_are_fitted_and_broken_ones_listed(tmp_path):
     comparison = compare_colors(samples, Plan(["i1i2i3"], illuminants=()))
     np.testing.assert_allclose(comparison.points[0, 0, 0], samples[5].points, atol=2)
     assert ["6.png" in str(problem) for problem in comparison.problems] == [True]
+
+
+def test_inspect_opens_an_objective_model_on_its_own_view(open_page, labelled):
+    train_project(labelled, no_progress, "objective")
+    page = open_page("inspect", labelled)
+    assert page.segmented_control[0].value == "Objective"
+    assert not page.error
+    page.segmented_control[0].set_value("Spline grid").run()
+    assert "Bending energy" in [metric.label for metric in page.metric]

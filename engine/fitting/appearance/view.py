@@ -113,7 +113,8 @@ def _edge_bands(gray: Array, side: int) -> list[Array]:
         return cv2.resize(band, (side, side), interpolation=cv2.INTER_AREA)
 
     x, y = cv2.Sobel(gray, -1, 1, 0, ksize=1), cv2.Sobel(gray, -1, 0, 1, ksize=1)
-    strength = cv2.magnitude(x, y)
+    # cv2.magnitude rounds by where its arrays lie in memory, so fits would not repeat exactly.
+    strength = np.sqrt(x * x + y * y)
     typical = reduced(strength)
     typical = cv2.blur(typical, (5, 5)) + _EDGE_FLOOR * typical.mean() + _EDGE_NOISE
     angles = np.arange(EDGE_BANDS) * 2 * np.pi / EDGE_BANDS
