@@ -219,7 +219,7 @@ def timings() -> None:
     fold = min(plan.folds, key=lambda sides: len(sides[0]))
     one = seconds(lambda: opencv(cv2.face.EigenFaceRecognizer_create, crops, "muct", [fold]))
     theirs += len(plan.folds) * one
-    rows = [
+    rows: list[list[object]] = [
         ["10 folds of MUCT (s)", ours, "OpenCV's Eigenfaces, one fold × 10", theirs, ours / theirs]
     ]
 

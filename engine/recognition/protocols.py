@@ -83,7 +83,7 @@ def _cross_validation(photos: Sequence[Photo], by_session: bool, folds: int, see
     sides = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in numbers]
     lone = [person for person in own if len(own[person]) == 1]
     cause = "is tied by identical pixels to a photo that must be learned. Check their labels."
-    kept_back = (photos[index] for index in np.flatnonzero(fold == _ALWAYS_LEARNED))
+    kept_back = (photos[index] for index in np.flatnonzero(fold == _ALWAYS_LEARNED).tolist())
     tied = [Problem(photo.name, cause) for photo in kept_back if len(own[photo.person]) > 1]
     return title, sides, _lone_people(photos, lone) + tied
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 
 from shapewright.engine.records import Points, Scheme
 from shapewright.engine.schemes import IBUG_68, IMM_58, MUCT_76
 from shapewright.engine.shape.head.mesh import JAW
 from shapewright.engine.shape.warp import spline_matrix
-from shapewright.engine.shape.wireframe import Wireframe, anchor, built_in_wireframe
+from shapewright.engine.shape.wireframe import Wireframe, built_in_wireframe
 from shapewright.engine.shape.wireframe_fit import Correspondence, Rig
 
 # Millimeters on the built-in head, by point index. The mirror map gives the other side.
@@ -36,6 +37,7 @@ _IMM_PLACES = {
 _OUTER_POINTS = 60
 _ON_JAW_MM = 5.0
 _JAW_STEPS = 321
+_ABOVE_BROWS_MM = 8.0
 
 
 def known_correspondence(scheme: Scheme, wireframe: Wireframe) -> Correspondence | None:
@@ -73,6 +75,6 @@ def propose_correspondence(
     apart = cdist(placed, jaw)
     slides = apart.min(axis=1) < _ON_JAW_MM
     places[slides] = jaw[apart.argmin(axis=1)[slides]]
-    forehead = wireframe.ibug[:, 1].min() - 15
-    places[~slides & (~anchor(wireframe, placed).inside | (placed[:, 1] < forehead))] = np.nan
+    face = Delaunay(np.r_[wireframe.ibug, wireframe.ibug[JAW:] - (0, _ABOVE_BROWS_MM)])
+    places[~slides & (face.find_simplex(placed) < 0)] = np.nan
     return Correspondence(places.round(1), slides)

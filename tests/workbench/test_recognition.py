@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.io.arff import loadarff
 
-from shapewright.db.images import list_images, remove_images
+from shapewright.db.images import list_images, remove_images, update_images
 from shapewright.db.runs import get_run, inputs_of, list_runs
 from shapewright.db.schemes import current_scheme
 from shapewright.engine import Scheme, read_dataset, read_image, write_dataset
@@ -130,6 +130,19 @@ def test_another_face_scheme_is_placed_on_the_head_and_can_be_edited(project, fa
     assert np.isfinite(normalization.rig_of(project, IBUG_68).correspondence.places).all()
     normalization_rig.reset_places(project)
     assert np.isfinite(normalization.rig_of(project, scheme).correspondence.places).all()
+
+
+def test_other_objects_are_told_apart_in_2d_and_get_no_head(open_page, project, shared):
+    import_source(project, shared / "data" / "flywings")
+    update_images(
+        project, {image.id: {"person": "ab"[image.id % 2]} for image in list_images(project)}
+    )
+    stored = get_run(project, recognize_project(project, no_progress, folds=2)["run_id"])
+    rows = [
+        (row["normalization"], row["mirrored"], row["default"]) for row in stored.result["rows"]
+    ]
+    assert rows == [("crop", False, False), ("2d", False, True)]
+    assert "these objects are not" in words(open_page("normalize", project))
 
 
 def test_a_stored_run_records_its_inputs_and_its_recognizer_forgets_removed_people(labelled):

@@ -14,6 +14,7 @@ from shapewright.workbench.tasks.normalization import TexturedHead
 
 _HEIGHT = 290
 _HEAD_DETAIL = 128
+_DENSE_MESH = 500
 _AS_PHOTOGRAPHED = {"ambient": 1, "diffuse": 0, "specular": 0, "fresnel": 0}
 
 
@@ -24,7 +25,7 @@ def cut_out(pixels: Image, mask: Array) -> Array:
 
 def mesh_on_face(face: Face, vertices: Points, triangles: Array, color: str) -> go.Figure:
     figure = photo_figure(face.pixels, [], vertices[np.unique(triangles)])
-    _add_mesh(figure, vertices, triangles, color, 0.7)
+    _add_mesh(figure, vertices, triangles, color, 0.8 if len(triangles) < _DENSE_MESH else 0.4)
     return figure.update_layout(height=_HEIGHT)
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
+from shapewright.engine.formats.wfm import MAX_BYTES
 from shapewright.engine.records import Scheme
 from shapewright.engine.shape.wireframe_correspondence import known_correspondence
 from shapewright.engine.shape.wireframe_fit import Correspondence, Rig
@@ -42,7 +43,9 @@ def _choose_wireframe(project: Project) -> None:
         st.button(
             "Use the built-in head", on_click=normalization_rig.use_wireframe, args=(project, None)
         )
-    file = st.file_uploader("Your own wireframe, such as Candide-3", type="wfm")
+    file = st.file_uploader(
+        "Your own wireframe, such as Candide-3", type="wfm", max_upload_size=MAX_BYTES // 10**6
+    )
     st.caption("The Recognize page uses this wireframe too.")
     if file is not None and st.session_state.get("wireframe used") != file.file_id:
         normalization_rig.use_wireframe(project, file.getvalue(), file.name)
