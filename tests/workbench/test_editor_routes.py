@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +33,9 @@ def call(project, path, body=None):
         sent.append(message)
 
     scope["method"] = "GET" if body is None else "POST"
-    asyncio.run(Router(routes.ROUTES)(scope, receive, send))
+    # After a browser test, Playwright keeps an event loop running on this thread.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, Router(routes.ROUTES)(scope, receive, send)).result()
     data = b"".join(message.get("body", b"") for message in sent)
     is_json = (b"content-type", b"application/json") in sent[0]["headers"]
     return sent[0]["status"], json.loads(data) if is_json else data
