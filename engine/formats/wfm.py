@@ -28,6 +28,8 @@ class Wfm:
     animation_units: list[tuple[str, Array]]
     shape_units: list[tuple[str, Array]]
     """Each unit's name, and its `(n, 3)` displacements."""
+    notes: list[str]
+    """Where the file contradicts itself, and was read all the same."""
 
 
 @dataclass
@@ -76,23 +78,24 @@ def parse_wfm(data: bytes, name: str) -> Wfm:
                 f"{name} has no line “# {needed.upper()} LIST:”. Choose a wireframe in Candide's "
                 "format, saved as plain text."
             )
+    notes: list[str] = []
     try:
         vertices = _vertices(section := sections["vertex"])
         triangles = _triangles(section := sections["face"], len(vertices))
         units = [
-            _units(section := sections[kind], len(vertices)) if kind in sections else []
+            _units(section := sections[kind], len(vertices), notes) if kind in sections else []
             for kind in ("animation", "shape")
         ]
     except BadInput as error:
         raise ShapewrightError(f"{name}, line {section.line}, {error}") from None
-    return Wfm(vertices, triangles, *units)
+    return Wfm(vertices, triangles, *units, [f"{name}, {note}" for note in notes])
 
 
 def _sections(data: bytes) -> dict[str, _Section]:
     sections, section, comment = {}, _Section(0), ""
     # The original's credits are in Latin-1, and only comments hold letters.
     for line, text in enumerate(data.decode(json.detect_encoding(data), "replace").splitlines(), 1):
-        text = " ".join(text.split())
+        text = " ".join(text.replace("//", "#").split())
         if heading := _HEADING.match(text.lower()):
             section, comment = _Section(line), ""
             if heading[1].endswith("list"):
@@ -122,18 +125,27 @@ def _triangles(section: _Section, n_vertices: int) -> Array:
     return np.array(rows)
 
 
-def _units(section: _Section, n_vertices: int) -> list[tuple[str, Array]]:
-    """Copies in circulation switch units off by lowering the count, so more may follow it."""
-    if (count := section.count()) > MAX_UNITS:
-        raise BadInput(f"declares {count:,} units, and the limit is {MAX_UNITS}. Use fewer.")
-    units = []
-    for index in range(count):
-        name = section.lines[0][2] if section.lines else ""
+def _units(section: _Section, n_vertices: int, notes: list[str]) -> list[tuple[str, Array]]:
+    """Copies in circulation were edited by hand, so the list is read to its end, not its count."""
+    declared, line = section.count(), section.line
+    units: list[tuple[str, Array]] = []
+    while section.lines:
+        first, text, name = section.lines[0]
+        if name and len(text.split()) > 1:
+            notes.append(f"line {first}: “{name}” has no count, and is left out.")
+            section.take("")
+            while section.lines and not section.lines[0][2] and " " in section.lines[0][1]:
+                section.take("")
+            continue
+        if len(text.split()) > 1:
+            section.finish()
+        if len(units) == MAX_UNITS:
+            raise BadInput(f"ends unit {MAX_UNITS}, which is the limit. Use fewer.")
         moves = np.zeros((n_vertices, 3))
         for _ in range(section.count()):
             vertex, *move = section.row(4, "a vertex number, and its movement in x, y and z")
             moves[section.vertex(vertex, n_vertices)] = move
-        units.append((name or f"unit {index + 1}", moves))
-    if section.lines and len(section.lines[0][1].split()) > 1:
-        section.finish()
+        units.append((name or f"unit {len(units) + 1}", moves))
+    if len(units) != declared:
+        notes.append(f"line {line}: {declared} units are declared, but {len(units)} follow.")
     return units

@@ -105,6 +105,26 @@ def test_candide_has_the_counts_that_it_declares(shared):
     assert list(counts) == [113, 184, 14, 65]
 
 
+@pytest.mark.parametrize(
+    ("name", "actions", "notes"),
+    [("hunger720_candide3", 14, 0), ("damian_candide3", 70, 0), ("damian_candide3_first", 68, 3)],
+)
+def test_copies_of_candide_that_were_edited_by_hand_read(shared, name, actions, notes):
+    file = parse_wfm((shared / f"formats/wfm/{name}.wfm").read_bytes(), name)
+    assert (len(file.vertices), file.vertices[0].tolist()) == (113, [0, 1.061, -0.371])
+    assert (len(file.animation_units), len(file.notes)) == (actions, notes)
+
+
+def test_units_are_read_to_the_next_heading_whatever_their_count_says():
+    more = "// Lift\n2 0 1 0\n3 0 1 0\n# Push\n1\n4 0 0 1\n# SHAPE UNITS"
+    file = parse_wfm(PYRAMID.replace("# SHAPE UNITS", more).encode(), "a.wfm")
+    assert [name for name, _ in file.animation_units] == ["Drop", "Push"]
+    assert file.notes == [
+        "a.wfm, line 27: “Lift” has no count, and is left out.",
+        "a.wfm, line 18: 1 units are declared, but 2 follow.",
+    ]
+
+
 def test_scipy_reads_our_arff():
     values = np.array([[0.5, -2e-7], [3, 4]], np.float32)
     text = write_arff("3d pixels", ["a", "b"], values, ["Ann Lee", "Bo"]).decode()

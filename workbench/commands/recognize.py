@@ -54,6 +54,7 @@ def recognize(
 ) -> None:
     """Measure how well people are recognized, after each normalization of their faces."""
     from shapewright.engine.files import atomic_write
+    from shapewright.engine.formats.wfm import parse_wfm
     from shapewright.engine.recognition.experiment import run_experiment
     from shapewright.engine.recognition.protocols import plan_folds
     from shapewright.engine.recognition.recognizer import train_recognizer
@@ -90,6 +91,8 @@ def recognize(
     summary["skipped"] = [vars(problem) for problem in skipped]
     for kind, title in {"skipped": "Skipped", **recognition.PROBLEM_TITLES}.items():
         list_problems(title, [f"{each['source']}: {each['cause']}" for each in summary[kind]])
+    if wireframe and rig:
+        list_problems("In the wireframe", parse_wfm(wireframe.read_bytes(), wireframe.name).notes)
     if experiment.leaks:
         say(recognition.LEAK_WARNING)
     table = f"{_as_table(summary['rows'])}\n{recognition.describe(summary)}"

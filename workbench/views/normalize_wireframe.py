@@ -6,7 +6,7 @@ import streamlit as st
 
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
-from shapewright.engine.formats.wfm import MAX_BYTES
+from shapewright.engine.formats.wfm import MAX_BYTES, parse_wfm
 from shapewright.engine.records import Scheme
 from shapewright.engine.shape.wireframe_correspondence import known_correspondence
 from shapewright.engine.shape.wireframe_fit import Correspondence, Rig
@@ -51,6 +51,8 @@ def _choose_wireframe(project: Project) -> None:
         normalization_rig.use_wireframe(project, file.getvalue(), file.name)
         st.session_state["wireframe used"] = file.file_id
         st.rerun()
+    for note in parse_wfm(file.getvalue(), file.name).notes if file else []:
+        st.warning(kit.text(note), icon=":material/warning:")
 
 
 def _edit_places(project: Project, rig: Rig, scheme: Scheme) -> None:
