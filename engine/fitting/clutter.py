@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from shapewright.engine.records import Array
+from shapewright.engine.records import Array, Points
 
 
 def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], knots: int) -> Array:
@@ -27,3 +27,11 @@ def clutter(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     if rng.random() < 0.5:
         picture += smooth_noise(rng, shape, int(rng.integers(12, 90))) * rng.uniform(0, 30)
     return cv2.blur(picture, (2, 2))
+
+
+def cover_surroundings(mask: Array, points: Points, size: float, rng: np.random.Generator) -> None:
+    """Set the mask to 1, except on the object of this size and on a margin of random width."""
+    mask += 1
+    hull = cv2.convexHull(points.astype(np.int32))
+    cv2.fillConvexPoly(mask, hull, 0)
+    cv2.polylines(mask, [hull], True, 0, int(size * rng.uniform(0.02, 0.2)) + 1)

@@ -20,6 +20,7 @@ from shapewright.engine.images import (
     is_stored_upright,
     read_image,
 )
+from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Problem, Progress, Sample, no_progress
 
 _FRAME_WORDS = {
@@ -67,9 +68,8 @@ def write_dataset(
     elif turned := [sample for sample in samples if _is_turned(sample.path)]:
         cause = "stored turned, with an EXIF tag that some tools ignore. Export the images too."
         problems.append(Problem(some_of(turned), cause))
-    for index, (path, data) in enumerate(files):
+    for index, _ in enumerate(in_threads(lambda file: atomic_write(*file), files)):
         progress(1 if with_images else index / len(files), "Writing labels")
-        atomic_write(path, data)
     return problems
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapewright.engine.color import to_image
 from shapewright.engine.fitting.appearance.texture import TextureModel, surroundings
-from shapewright.engine.fitting.clutter import clutter, smooth_noise
+from shapewright.engine.fitting.clutter import clutter, cover_surroundings, smooth_noise
 from shapewright.engine.fitting.training_set import TrainingSet
 from shapewright.engine.records import Array, Image
 from shapewright.engine.shape.frame import mirrored, size_of
@@ -52,10 +52,7 @@ def varied_picture(data: TrainingSet, plain: Picture, rng: np.random.Generator) 
     picture: Array = plain.image.astype(np.float32)
     covered = np.zeros(picture.shape[:2], np.float32)
     if rng.random() < _CHANCE_OF_BACKGROUND:
-        covered += 1
-        hull = cv2.convexHull(points.astype(np.int32))
-        cv2.fillConvexPoly(covered, hull, 0)
-        cv2.polylines(covered, [hull], True, 0, int(size * rng.uniform(0.02, 0.2)) + 1)
+        cover_surroundings(covered, points, size, rng)
     if rng.random() < _CHANCE_OF_OCCLUDER:
         center, axes = rng.choice(points), size * rng.uniform(0.15, 0.5, 2)
         cv2.ellipse(covered, (center.tolist(), axes.tolist(), rng.uniform(0, 180)), 1, -1)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from shapewright.engine.fitting.clutter import clutter, smooth_noise
+from shapewright.engine.fitting.clutter import clutter, cover_surroundings, smooth_noise
 from shapewright.engine.records import Array, Image, Points
 
 _CHANCE_OF_BACKGROUND = 0.35
@@ -20,10 +20,7 @@ def vary_appearance(gray: Image, points: Points, size: float, rng: np.random.Gen
     picture: Array = gray.astype(np.float32)
     covered = np.zeros(gray.shape, np.float32)
     if rng.random() < _CHANCE_OF_BACKGROUND:
-        covered += 1
-        hull = cv2.convexHull(points.astype(np.int32))
-        cv2.fillConvexPoly(covered, hull, 0)
-        cv2.polylines(covered, [hull], True, 0, int(size * rng.uniform(0.02, 0.2)) + 1)
+        cover_surroundings(covered, points, size, rng)
     if rng.random() < _CHANCE_OF_OCCLUDER:
         center, axes = rng.choice(points), size * rng.uniform(0.15, 0.7, 2)
         outline = (center.tolist(), axes.tolist(), rng.uniform(0, 180))
