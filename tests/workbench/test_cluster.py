@@ -102,7 +102,8 @@ def test_a_grid_gives_the_same_figures_on_a_cluster(cluster, faces, capsys, comm
             printed.append(json.loads(capsys.readouterr().out))
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert printed[0] == printed[1]
-    assert all(after[worker] > before[worker] for worker in before)
+    # The scheduler may give all of a few cells to one worker.
+    assert sum(after.values()) - sum(before.values()) >= 3
 
 
 @pytest.mark.stress

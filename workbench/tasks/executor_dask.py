@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -103,14 +103,11 @@ class Cluster:
 
 
 def _run(work: Callable[[Any], Result], item: bytes) -> Result:
-    _use_one_blas_thread()
-    return work(pickle.loads(item))
-
-
-@cache
-def _use_one_blas_thread() -> None:
-    """The worker's own threads fill its cores, and a threaded BLAS would round differently."""
+    loaded = pickle.loads(item)
+    # The worker's own threads fill its cores, and a threaded BLAS would round differently.
+    # Any task may have brought in another BLAS, as SciPy does, so the limit is set each time.
     threadpool_limits(1, "blas")
+    return work(loaded)
 
 
 def _without_progress(work: Callable[[Item, Progress], Result], cell: Item) -> Result:
