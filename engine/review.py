@@ -46,6 +46,8 @@ def find_label_errors(samples: Sequence[Sample], held_out: Mapping[int, Fit]) ->
     labels = np.array([samples[i].points for i in indices])
     fitted = np.array([held_out[i].points for i in indices])
     radii = np.array([held_out[i].uncertainty for i in indices]) + 1e-9
+    # A model that is very sure of a point, and wrong, must not outrank a person's real slip.
+    radii += 0.5 * np.nanmedian(radii, axis=1, keepdims=True)
     reference = unit_reference(mean_shape(fitted), scheme.mirror)
     a, _ = pose(to_complex(reference), to_complex(fitted))
     units = radii * a / np.abs(a)

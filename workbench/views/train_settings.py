@@ -14,7 +14,7 @@ from shapewright.engine.training import METHODS, PRESETS
 from shapewright.workbench.tasks.comparison_tables import WARP_LABELS
 
 _METHOD_NOTES = {
-    "cascade": "The most accurate and the fastest to fit.",
+    "cascade": "The fastest to train and to fit, and the one for everyday use.",
     "template": "Matches a fixed texture, with its colors adapted to each photo.",
     "aam": "Matches a statistical model of colors and edges.",
     "objective": "Searches along the contours with a learned objective for each point.",

@@ -11,8 +11,8 @@ from shapewright.engine.records import Array, Image
 LEVELS = 5
 # Every level must be at least 2 × 2 for bilinear sampling.
 MIN_SIDE = 2**LEVELS
-# How far from its center an object's patches can reach, in object sizes.
-REACH = 0.6
+# How much is read around the start shape, in object sizes. Reading is a quarter of a fit's time.
+REACH = 0.45
 
 
 @dataclass(frozen=True, eq=False)

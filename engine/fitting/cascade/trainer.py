@@ -46,7 +46,7 @@ class Preset:
 PRESETS = {
     "default": Preset(
         patch_widths=(1, 0.75, 0.55, 0.4, 0.3, 0.24, 0.2, 0.17, 0.14),
-        anchors=(16, 16, 32, 32, 48, 48, 64, 80, EVERY_POINT),
+        anchors=(16, 16, 16, 32, 32, 48, 48, 80, EVERY_POINT),
         effort=Effort(cells=4, units=16, passes=3, sibling_passes=1.5),
         crop_size=128,
         examples=(2500, 16000),
