@@ -22,6 +22,9 @@ MIN_IMAGES = 3
 _FOLDS = 4
 _MARGIN = 0.55
 _BOXES_DETECTED = 24
+# More crops than this shrink to keep their memory level, down to this share of their size.
+_CROPS_AT_FULL_SIZE = 4000
+_SMALLEST_CROP = 0.7
 _DETECTION_SIDE = 240
 
 
@@ -79,6 +82,7 @@ def prepare(samples: Sequence[Sample], size: int, color: bool, progress: Progres
     shapes = np.array([samples[i].points * (-1 if i in reflected else 1, 1) for i in positions])
     _require_every_point(shapes, scheme)
     shape_model = build_shape_model(shapes)
+    size = round(size * np.clip(np.sqrt(_CROPS_AT_FULL_SIZE / len(positions)), _SMALLEST_CROP, 1))
     cropper = _Cropper(shape_model, unit_reference(shape_model.mean, scheme.mirror), size)
     detected = set(positions[:: max(1, len(positions) // _BOXES_DETECTED)])
 

@@ -16,7 +16,7 @@ def open_executor(scheduler: str | None, say: Callable[[str], None]) -> Iterator
         return
     if find_spec("distributed") is None:
         raise ShapewrightError(
-            '--scheduler needs Dask, which is missing. Run: pip install "shapewright[cluster]"'
+            '--scheduler needs Dask, which is missing. In a clone, run: pip install ".[cluster]"'
         )
     from shapewright.workbench.tasks.executor_dask import connect
 

@@ -121,5 +121,5 @@ def _check_versions(by_worker: Mapping[str, object]) -> None:
             has = f"Shapewright {theirs}" if isinstance(theirs, str) else "no Shapewright"
             raise ShapewrightError(
                 f"The worker at {worker} has {has}, and this machine has {ours}. "
-                f'Run there: pip install "shapewright[cluster]=={ours}"'
+                'There, in a clone of this version, run: pip install ".[cluster]"'
             )

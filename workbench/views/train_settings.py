@@ -12,6 +12,7 @@ from shapewright.engine.comparison_plan import TEXTURE_METHODS
 from shapewright.engine.fitting.appearance.coloring import TRANSFER_SPACES
 from shapewright.engine.training import METHODS, PRESETS
 from shapewright.workbench.tasks.comparison_tables import WARP_LABELS
+from shapewright.workbench.views.image_choice import MOST_LISTED
 
 _METHOD_NOTES = {
     "cascade": "The fastest to train and to fit, and the one for everyday use.",
@@ -53,7 +54,7 @@ def describe(summary: Mapping[str, Any]) -> str:
 
 
 def _texture_options(project: Project) -> dict[str, Any]:
-    images = list_images(project, ImageFilter("labelled"))
+    images = list_images(project, ImageFilter("labelled"), limit=MOST_LISTED)
     with st.container(horizontal=True, width=480):
         space = st.selectbox("Color transfer", list(_TRANSFERS), format_func=_TRANSFERS.__getitem__)
         warp = st.selectbox("Warp", list(WARP_LABELS), format_func=WARP_LABELS.__getitem__)
