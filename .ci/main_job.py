@@ -28,9 +28,9 @@ def train_and_fit() -> None:
     new = write_faces("new", people=3, per_person=1, seed=1)
     shapewright("import", "photos", "--project", "project")
     shapewright("train", "project", "-o", "model.npz")
-    shapewright("fit", "model.npz", "new", "-o", "fitted.csv")
+    shapewright("fit", "model.npz", "new", "-o", "fitted")
     print(json.loads(shapewright("evaluate", "model.npz", "new", "--json"))["mean_error"])
-    for fitted, truth in zip(engine.read_dataset("fitted.csv"), new, strict=True):
+    for fitted, truth in zip(engine.read_dataset("fitted", images=Path("new")), new, strict=True):
         assert np.linalg.norm(fitted.points - truth.points, axis=1).mean() < 4
 
 

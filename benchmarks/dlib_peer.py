@@ -56,7 +56,9 @@ def train_dlib(samples: Sequence[Sample], cached: bool = True) -> Dlib:
             left, top, width, height = sample.box
             box = (image.shape[1] - left - width, top, width, height)
             images.append(np.ascontiguousarray(image[:, ::-1]))
-            objects.append([_detection(box, mirrored(points, mirror) + (image.shape[1] - 1, 0))])
+            objects.append(
+                [_detection(box, mirrored(points, mirror) + np.array([image.shape[1] - 1, 0]))]
+            )
     options = dlib.shape_predictor_training_options()
     options.num_threads = CORES
     if not mirror:

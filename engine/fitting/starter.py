@@ -79,6 +79,8 @@ def fitted_and_labelled(sample: Sample) -> tuple[Points, Points] | None:
     left, top, width, height = bounding_box(sample.points)
     center = np.array([left + width / 2, top + height / 2])
     fit = starter.fit(image, (left, top, max(width, 1), max(height, 1)))
+    # A fit reads only the pixels near its start, which a small box may have cut short.
+    fit = starter.fit(image, starter.placement.box_of(fit.points))
     # A scheme of a few inner points, or of the whole head, makes a poor box for the face.
     for other in [] if fit.score > 0.9 else starter.fit_all(image):
         inside = np.linalg.norm(other.points.mean(axis=0) - center) < np.ptp(other.points[:, 0])

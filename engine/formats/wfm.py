@@ -88,7 +88,7 @@ def parse_wfm(data: bytes, name: str) -> Wfm:
         ]
     except BadInput as error:
         raise ShapewrightError(f"{name}, line {section.line}, {error}") from None
-    return Wfm(vertices, triangles, *units, [f"{name}, {note}" for note in notes])
+    return Wfm(vertices, triangles, units[0], units[1], [f"{name}, {note}" for note in notes])
 
 
 def _sections(data: bytes) -> dict[str, _Section]:
