@@ -13,7 +13,7 @@ import numpy as np
 from shapewright.engine import Sample, read_image
 from shapewright.engine.parallel import CORES
 from shapewright.engine.records import Box, Image, Points
-from shapewright.engine.shape.frame import mirrored
+from shapewright.engine.shape.frame import flip
 from shapewright.engine.shape.model import build_shape_model
 
 _CACHE = Path(__file__).with_name(".cache")
@@ -56,9 +56,7 @@ def train_dlib(samples: Sequence[Sample], cached: bool = True) -> Dlib:
             left, top, width, height = sample.box
             box = (image.shape[1] - left - width, top, width, height)
             images.append(np.ascontiguousarray(image[:, ::-1]))
-            objects.append(
-                [_detection(box, mirrored(points, mirror) + np.array([image.shape[1] - 1, 0]))]
-            )
+            objects.append([_detection(box, flip(points[list(mirror)], image.shape[1]))])
     options = dlib.shape_predictor_training_options()
     options.num_threads = CORES
     if not mirror:

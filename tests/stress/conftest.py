@@ -10,12 +10,6 @@ from shapewright.workbench.tasks.importing import import_source
 from tests.stress.processes import Workbench
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHAPEWRIGHT_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
-
-
 @pytest.fixture(scope="session")
 def four_faces(tmp_path_factory):
     folder = tmp_path_factory.mktemp("four-faces")

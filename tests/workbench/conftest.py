@@ -14,12 +14,6 @@ from shapewright.workbench.tasks import projects
 from shapewright.workbench.tasks.importing import import_source
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHAPEWRIGHT_HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
-
-
 @pytest.fixture(scope="session")
 def faces(tmp_path_factory):
     """Six people with three photos each. The last person's have no landmarks. Do not change it."""
