@@ -62,7 +62,7 @@ def wait_until(condition):
 
 def test_thirty_drags_in_two_seconds_while_a_model_trains(opened):
     project, _, editor = opened
-    job = start_training(project, seed=1)
+    job = start_training(project, preset="accurate")  # the default would be done too soon
     wait_until(lambda: get_job(project, job.id).state == "running")
     targets = editor.root.evaluate(BURST)
     assert get_job(project, job.id).state == "running"

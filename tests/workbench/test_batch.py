@@ -115,5 +115,5 @@ def test_a_batch_that_fits_nothing_leaves_nothing(model, tmp_path):
 
 def test_a_scheduler_without_dask_names_the_extra(model, folder, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ShapewrightError, match=r"shapewright\[cluster\]"):
+    with pytest.raises(ShapewrightError, match=r"pip install .*\[cluster\]"):
         fit(model, [folder], tmp_path / "out", scheduler="unused")
