@@ -4,7 +4,7 @@ Each sample is compared with a fit made without it. Each kind of mistake is a hy
 by how much of the disagreement would go away if that mistake were undone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,9 +32,11 @@ class Suspect:
     score: float
     """Above 1, probably a mistake."""
     kind: str
-    """`swapped`, `flipped`, `stray` or `wrong image`."""
+    """`swapped`, `out of order`, `flipped`, `stray` or `wrong image`."""
     points: tuple[int, ...]
     reason: str
+    order: tuple[int, ...] | None = None
+    """Where only the numbering is wrong: `labels[order]` is right."""
 
 
 def find_label_errors(samples: Sequence[Sample], held_out: Mapping[int, Fit]) -> list[Suspect]:
@@ -60,7 +62,8 @@ def find_label_errors(samples: Sequence[Sample], held_out: Mapping[int, Fit]) ->
         judge = _Judge(fitted[row], units[row], precision)
         whole = _whole_shape(index, labels[row], held_out[index], float(far[row]), scheme)
         single = _single_points(index, labels[row], judge, scheme)
-        suspects.append(whole if whole.score > min(single.score, 2) else single)
+        explained = single.order is not None and single.score > 1 and whole.kind != "flipped"
+        suspects.append(whole if whole.score > min(single.score, 2) and not explained else single)
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
@@ -102,21 +105,47 @@ def _single_points(index: int, labels: Points, judge: _Judge, scheme: Scheme) ->
     worst = np.argsort(-surprise)[:_SWAP_CANDIDATES].tolist()
     # A sample that is hard all over says less about any one point.
     unease = max(1.0, float(np.quantile(surprise, 0.7)) / 2.4)
-    score = float(np.sqrt(surprise[worst[0]] / unease)) / _STRAY
     names, cost = scheme.point_names, judge.cost(labels)
-    for other in worst[1:]:
-        swapped = labels.copy()
-        swapped[[worst[0], other]] = labels[[other, worst[0]]]
-        if (gain := cost - judge.cost(swapped)) > surprise[worst[0]]:
-            reason = f"“{names[worst[0]]}” and “{names[other]}” each lie where the other belongs."
-            score = float(np.sqrt(gain / unease)) / _STRAY
-            return Suspect(index, score, "swapped", (worst[0], other), reason)
     distance = np.linalg.norm(labels[worst[0]] - judge.fitted[worst[0]])
     reason = (
         f"“{names[worst[0]]}” is {distance:.0f} px from where the model expects it, "
         "and its neighbors do not follow."
     )
-    return Suspect(index, score, "stray", (worst[0],), reason)
+    gain, order = surprise[worst[0]], None
+    for candidate in _renumberings(labels, judge.fitted, worst, scheme):
+        if (removed := cost - judge.cost(labels[candidate])) > gain:
+            gain, order = removed, candidate
+    score = float(np.sqrt(gain / unease)) / _STRAY
+    if order is None:
+        return Suspect(index, score, "stray", (worst[0],), reason)
+    moved = tuple(np.flatnonzero(order != np.arange(len(order))).tolist())
+    first, last = names[moved[0]], names[moved[-1]]
+    if len(moved) == 2:
+        kind, reason = "swapped", f"“{first}” and “{last}” each lie where the other belongs."
+    else:
+        kind = "out of order"
+        reason = f"The contour with “{first}” runs the wrong way, or starts at the wrong point."
+    return Suspect(index, score, kind, moved, reason, tuple(order.tolist()))
+
+
+def _renumberings(
+    labels: Points, fitted: Points, worst: Sequence[int], scheme: Scheme
+) -> Iterator[Array]:
+    """The worst point swapped with the next worst, and its contours in their likeliest order."""
+    groups = [([worst[0], other], [other, worst[0]]) for other in worst[1:]]
+    for contour in scheme.contours:
+        if not set(worst).isdisjoint(contour):
+            points = list(dict.fromkeys(contour))
+            starts = np.arange(len(points) if contour[0] == contour[-1] else 1)
+            forward = np.take(points, starts[:, None] + np.arange(len(points)), mode="wrap")
+            ways = np.vstack([forward, forward[:, ::-1]])
+            apart = np.nansum((labels[ways] - fitted[points]) ** 2, axis=(1, 2))
+            groups.append((points, ways[apart.argmin()].tolist()))
+    for points, sources in groups:
+        if points != sources and np.isfinite(labels[points]).all():
+            order = np.arange(len(labels))
+            order[points] = sources
+            yield order
 
 
 def _whole_shape(index: int, labels: Points, fit: Fit, far: float, scheme: Scheme) -> Suspect:

@@ -14,6 +14,9 @@ import numpy as np
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
 
 from shapewright.engine.errors import ShapewrightError
@@ -68,7 +71,7 @@ def serve(port: int | None, open_browser: bool, host: str | None = None) -> None
     Thread(target=_keep_noting, args=(port,), daemon=True).start()
     site = st.App(
         app.main,
-        routes=ROUTES,
+        routes=[*ROUTES, Route("/data", _first_page)],
         middleware=[Middleware(guard, access)],
         lifespan=announce,
         on_script_error=app.explain_failure,
@@ -76,6 +79,11 @@ def serve(port: int | None, open_browser: bool, host: str | None = None) -> None
     load_config_options({**_STREAMLIT_OPTIONS, "server.address": address, "server.port": port})
     config = uvicorn.Config(site, log_level="warning", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run(sockets=[listener])
+
+
+def _first_page(request: Request) -> RedirectResponse:
+    """Streamlit serves its default page only at the root."""
+    return RedirectResponse(f"/?{request.url.query}")
 
 
 def _warm_up() -> None:

@@ -34,7 +34,8 @@ def test_training_leaves_out_the_test_split_and_records_what_it_read(trained):
 
 def test_stored_fits_give_the_listed_errors(trained):
     record = models.current_model(trained)
-    fits = held_out_of(trained, record).fits_by_revision()
+    held_out = held_out_of(trained, record)
+    fits = {revision: held_out.fit(row) for row, revision in enumerate(held_out.revision_ids)}
     errors = {None: [], "test": []}
     for label in accepted_labels(trained):
         truth = label.sample.points

@@ -38,6 +38,31 @@ def cumulative_error(errors_by_name: Mapping[str, Array], start: Array | None = 
     return figure
 
 
+def paired_errors(
+    before: Array, after: Array, names: Sequence[str], titles: tuple[str, str]
+) -> go.Figure:
+    """Each object's error under one model against that under another."""
+    across, up = (f"{style.plain(title)}: error (%)" for title in titles)
+    figure = style.new_figure(across, up)
+    ends = [0, max(before.max(), after.max())]
+    line = {"color": style.MUTED, "width": 1, "dash": "dot"}
+    figure.add_scatter(x=ends, y=ends, mode="lines", line=line, name="No change", hoverinfo="skip")
+    for name, rows, color, symbol in (
+        ("Better", after <= before, style.MAIN, "triangle-down"),
+        ("Worse", after > before, style.ALERT, "triangle-up"),
+    ):
+        figure.add_scatter(
+            x=before[rows],
+            y=after[rows],
+            mode="markers",
+            marker={"color": color, "symbol": symbol, "opacity": 0.8},
+            name=f"{name} ({rows.sum():,})",
+            text=[style.plain(names[row]) for row in np.flatnonzero(rows).tolist()],
+            hovertemplate="%{text}: %{x:.2f}% to %{y:.2f}%<extra></extra>",
+        )
+    return figure
+
+
 def error_by_point(errors: Array, mean_shape: Points, scheme: Scheme) -> go.Figure:
     """Each point's mean error, as the color and size of its dot on the mean shape."""
     shown = np.isfinite(errors)

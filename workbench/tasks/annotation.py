@@ -62,9 +62,8 @@ def open_sheet(project: Project, image_id: int) -> Sheet:
         return replace(sheet, trouble=f"{image.name} {cause}")
     present = [record for record in objects if record.head.state != "removed"]
     if not present:
-        # Every tab gives a suggested object the same key, so that their edits meet as a conflict.
         found = enumerate(suggest_all(sheet.assistant, pixels), len(objects))
-        return replace(sheet, suggestions={f"{image_id}/{n}": fit for n, fit in found})
+        return replace(sheet, suggestions={suggested_key(image_id, n): fit for n, fit in found})
     suggestions = {}
     for record in present if sheet.assistant.model else ():
         marks = record.head.landmarks.arranged(sheet.assistant.point_ids)
@@ -72,6 +71,11 @@ def open_sheet(project: Project, image_id: int) -> Sheet:
             suggestion = suggest_around(sheet.assistant, pixels, marks.labels, marks.points)
             suggestions[record.key] = suggestion
     return replace(sheet, suggestions=suggestions)
+
+
+def suggested_key(image_id: int, number: int) -> str:
+    """The same in every tab, so that two tabs' edits to a suggested object meet as a conflict."""
+    return f"{image_id}/{number}"
 
 
 def require_image(project: Project, image_id: int, digest: str | None = None) -> ImageRecord:

@@ -3,12 +3,13 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from shapewright.db.images import ImageFilter, list_images
 from shapewright.db.labels import Label
 from shapewright.db.models import ModelRecord
 from shapewright.db.project import Project
@@ -71,12 +72,13 @@ class HeldOut:
         ok, score = bool(self.ok[row]), float(self.scores[row])
         return Fit(stages[-1], self.uncertainty[row], ok, score, stages, box)
 
-    def worst_first(self, without_images: Sequence[int] = ()) -> list[int]:
-        rows = np.argsort(-self.object_errors, kind="stable")
-        return rows[~np.isin(self.image_ids[rows], without_images)].tolist()
+    @cached_property
+    def mean_by_point(self) -> Array:
+        return mean_of_present(self.errors, axis=0)
 
-    def fits_by_revision(self) -> dict[int, Fit]:
-        return {revision: self.fit(row) for row, revision in enumerate(self.revision_ids.tolist())}
+    @cached_property
+    def worst_first(self) -> Array:
+        return np.argsort(-self.object_errors, kind="stable")
 
     def to_bytes(self) -> bytes:
         data = io.BytesIO()
@@ -90,9 +92,18 @@ def held_out_of(project: Project, model: ModelRecord) -> HeldOut | None:
     return _load(path) if path is not None and path.is_file() else None
 
 
+def present_rows(project: Project, held_out: HeldOut) -> Array:
+    """Worst first, without the images that were removed since."""
+    removed = [image.id for image in list_images(project, ImageFilter(removed=True))]
+    rows = held_out.worst_first
+    return rows[~np.isin(held_out.image_ids[rows], removed)]
+
+
 def mean_of_present(values: Array, axis: int | None = None) -> Array:
     """The mean without NaN; NaN, and no warning, where nothing is left."""
-    return np.ma.filled(np.ma.masked_invalid(values).mean(axis), np.nan)
+    present = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return values.sum(axis, where=present) / present.sum(axis)
 
 
 @lru_cache(maxsize=2)

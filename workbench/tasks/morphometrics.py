@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from shapewright.db.images import list_images
-from shapewright.db.labels import accepted_labels, spread_of_labels
+from shapewright.db.images import ImageFilter, list_images
+from shapewright.db.labels import labels_at, spread_of_labels
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.formats.tables import write_table
@@ -98,20 +98,32 @@ class Study:
         return write_table([*about, "reflected", "estimated_points", *header], lines)
 
 
-def study_of(project: Project, estimate_absent: bool = True) -> Study:
-    """Computed again only when a label, or what the tables say of an image, has changed."""
-    images = list_images(project)
+def study_of(project: Project, estimate_absent: bool = True, limit: int = sys.maxsize) -> Study:
+    """Of all labels, or of `limit` from all over the project.
+
+    Computed again only when a label, or what the tables say of an image, has changed.
+    """
+    revisions = spread_of_labels(project, limit)
+    images = list_images(project, ImageFilter(ids=_image_ids(project, revisions)))
     units = tuple((image.id, (image.scale_bar or {}).get("unit") or None) for image in images)
     details = tuple((i.name, i.person, i.session, i.split, i.scale) for i in images)
-    revisions = spread_of_labels(project, sys.maxsize)
-    return _study(project, estimate_absent, units, (current_scheme(project), revisions, details))
+    return _study(project, estimate_absent, revisions, units, (current_scheme(project), details))
+
+
+@lru_cache(maxsize=2)
+def _image_ids(project: Project, revisions: tuple[int, ...]) -> list[int]:
+    return [label.image_id for label in labels_at(project, revisions).values()]
 
 
 @lru_cache(maxsize=2)
 def _study(
-    project: Project, estimate_absent: bool, units: Sequence[tuple[int, str | None]], state: object
+    project: Project,
+    estimate_absent: bool,
+    revisions: tuple[int, ...],
+    units: Sequence[tuple[int, str | None]],
+    _version: object,
 ) -> Study:
-    labels, unit_of = accepted_labels(project), dict(units)
+    labels, unit_of = labels_at(project, revisions).values(), dict(units)
     about = {
         label.sample: (number, unit_of.get(image_id))
         for image_id, in_image in groupby(labels, lambda label: label.image_id)

@@ -13,8 +13,10 @@ from shapewright.engine.records import Array, Scheme
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import centroid_size, into_frame
 
-MOST_SHAPES = 500
-"""Enough to draw the modes from. Training uses every label."""
+MANY_LABELS = 3000
+"""Above this, a page that goes through every label would keep people waiting."""
+FIRST_LABELS = 500
+"""What such a page looks at instead, and enough to draw the modes from."""
 _FEWEST_SHAPES = 2
 
 
@@ -31,7 +33,7 @@ def shape_statistics(project: Project) -> ShapeStatistics | None:
     stored = current_scheme(project)
     if stored is None:
         return None
-    return _statistics(project, stored, spread_of_labels(project, MOST_SHAPES))
+    return _statistics(project, stored, spread_of_labels(project, FIRST_LABELS))
 
 
 @lru_cache(maxsize=4)

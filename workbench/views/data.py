@@ -1,5 +1,7 @@
 """The Data page: projects, imports, the gallery, and who is in each image."""
 
+from functools import partial
+
 import streamlit as st
 
 from shapewright.db.images import ImageFilter, count_by, count_images
@@ -35,11 +37,7 @@ def show() -> None:
         st.session_state["data tab"] = "Images" if has_images else "Add images"
     if data_import.show_outcome(project):
         st.session_state["data tab"] = "Images"
-    tabs = st.tabs(list(TABS), key="data tab", on_change="rerun")
-    for tab, show_tab in zip(tabs, TABS.values(), strict=True):
-        if tab.open:
-            with tab, kit.messages():
-                show_tab(project)
+    kit.open_tab({title: partial(tab, project) for title, tab in TABS.items()}, "data tab")
 
 
 def _overview(project: Project, statuses: dict[str, int]) -> str:

@@ -9,7 +9,9 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from shapewright.db.imports import ImportRecord, list_imports, undo_import
+from shapewright.db.labels import count_labels
 from shapewright.db.project import Project
+from shapewright.db.queue import next_waiting
 from shapewright.engine.formats import FORMATS
 from shapewright.engine.records import Progress
 from shapewright.workbench.figures import style
@@ -79,6 +81,10 @@ def show_outcome(project: Project) -> bool:
         import_id, message, problems = outcome
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(message, icon=":material/check_circle:")
+            if next_waiting(project, None, ()):
+                kit.page_link("annotate", "Label them")
+            elif count_labels(project):
+                kit.page_link("train", "Train a model")
             if import_id is not None:
                 st.button("Undo import", on_click=undo_import, args=(project, import_id))
         kit.problem_list(problems, "Skipped")

@@ -79,14 +79,15 @@ def _landmarks(project: Project) -> None:
 
 
 def _choose_content(project: Project, labelled: int, remaining: int) -> Content:
-    accepted = f"{counted(labelled, 'image')} whose points were imported, or accepted in the editor"
+    accepted = f"{counted(labelled, 'image')} whose points were imported, or accepted by you"
     model = current_model(project)
     if model is None or not remaining:
         st.markdown(f"Accepted labels: {accepted}.")
         return "labels"
     captions = [
         accepted,
-        f"{counted(remaining, 'image')}, fitted by {kit.text(model.name)} and checked by nobody",
+        f"{counted(remaining, 'image')}, fitted by {kit.text(model.name)} and checked by nobody. "
+        "The Review page shows them.",
         "With a list of the images that are model-labelled",
     ]
     return st.radio("What to export", list(_CONTENTS), 0, _CONTENTS.__getitem__, captions=captions)

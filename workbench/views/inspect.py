@@ -1,24 +1,33 @@
 """The Inspect page: how well a model fits what it has not seen, and where it goes wrong."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from shapewright.db.images import ImageFilter, ImageRecord, get_image, list_images
+from shapewright.db.images import ImageRecord, get_image
 from shapewright.db.models import ModelRecord
 from shapewright.db.objects import objects_in
 from shapewright.db.project import Project
+from shapewright.engine.diagnosis import diagnose
 from shapewright.engine.fitting.appearance.fitter import TextureFitter
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.images import read_image
-from shapewright.engine.records import Array
 from shapewright.workbench.figures import curves, style
 from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.tiles import image_tile
-from shapewright.workbench.tasks.held_out import HeldOut, held_out_of, mean_of_present
+from shapewright.workbench.tasks.held_out import HeldOut, held_out_of, mean_of_present, present_rows
+from shapewright.workbench.tasks.review import slip_in
 from shapewright.workbench.tasks.training import open_model
 from shapewright.workbench.tasks.wording import error_unit
-from shapewright.workbench.views import inspect_fit, inspect_texture, kit
+from shapewright.workbench.views import (
+    inspect_fit,
+    inspect_improvement,
+    inspect_texture,
+    kit,
+    review_labels,
+)
 from shapewright.workbench.views.model_choice import choose_model
 
 _WORST_A_PAGE = 6
@@ -33,18 +42,14 @@ def show() -> None:
         kit.empty_state("There is no model to inspect yet.", "train")
         return
     model = open_model(record)
-    titles = ["Labelled images", "A new photo"]
-    titles += ["Texture model"] * isinstance(model.fitter, TextureFitter)
-    known, new, *texture = st.tabs(titles, key="inspect tab", on_change="rerun")
-    if new.open:
-        with new:
-            inspect_fit.new_photo(model)
-    elif isinstance(model.fitter, TextureFitter) and texture[0].open:
-        with texture[0]:
-            inspect_texture.modes(model.fitter)
-    else:
-        with known:
-            _held_out_fits(project, record, model)
+    views = {
+        "Labelled images": partial(_held_out_fits, project, record, model),
+        "Against another model": partial(inspect_improvement.show, project, record),
+        "A new photo": partial(inspect_fit.new_photo, model),
+    }
+    if isinstance(model.fitter, TextureFitter):
+        views["Texture model"] = partial(inspect_texture.modes, model.fitter)
+    kit.open_tab(views, "inspect tab")
 
 
 def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
@@ -56,9 +61,7 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
     closer = st.container()
     with plots:
         _statistics(results, model)
-    measured = set(results.image_ids.tolist())
-    kept = {image.id for image in list_images(project, ImageFilter(ids=list(measured)))}
-    ranked = results.worst_first(without_images=list(measured - kept))
+    ranked = present_rows(project, results)
     if not len(ranked):
         photo.info("The images that this model was measured on have all been removed.")
         return
@@ -66,9 +69,9 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Worst fits first", anchor=False, width="content")
         st.caption(kit.legend({"label": style.LABEL, "fit": style.FIT}), width="stretch")
-        shown = kit.paged(ranked, _WORST_A_PAGE, f"worst {record.id}")
+        start = kit.page_start(len(ranked), _WORST_A_PAGE, f"worst {record.id}")
     grid = st.grid(_WORST_A_PAGE, min_column_width=170)
-    for row in shown:
+    for row in ranked[start : start + _WORST_A_PAGE].tolist():
         with grid.container(gap=None):
             _card(project, results, row, model, key)
     with photo, kit.messages():
@@ -91,8 +94,8 @@ def _statistics(results: HeldOut, model: Model) -> None:
     with curve:
         kit.chart(curves.cumulative_error(errors, results.start_errors))
     with points:
-        by_point: Array = mean_of_present(results.errors, axis=0)
-        kit.chart(curves.error_by_point(by_point, model.shape_model.mean, model.scheme))
+        mean = model.shape_model.mean
+        kit.chart(curves.error_by_point(results.mean_by_point, mean, model.scheme))
 
 
 def _one_fit(
@@ -105,10 +108,32 @@ def _one_fit(
         )
         if st.button("Open in the editor", icon=":material/edit:", size="small"):
             kit.open_in_editor(image.id)
+    _why(project, results, row, model)
     photo, fits, label = read_image(image.path), [results.fit(row)], results.labels[row]
     inspect_fit.stages(photo, fits, model.scheme, label.astype(float))
     with closer:
         inspect_fit.closer_look(model, photo, fits, image.name, trained_on=not results.in_test[row])
+
+
+def _why(project: Project, results: HeldOut, row: int, model: Model) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if _edited_since(project, results, row):
+            st.caption("This shows the label that the model learned from.", width="stretch")
+            kit.page_link("train", "Train again")
+        elif slip := slip_in(project, int(results.object_ids[row])):
+            reason = kit.text(slip.suspect.reason)
+            words, button = st.columns([5, 1], vertical_alignment="center")
+            words.markdown(f":orange-badge[The label may be wrong] :small[{reason}]")
+            with button:
+                review_labels.order_button(project, slip)
+        elif causes := diagnose(model, results.fit(row), results.labels[row].astype(float)):
+            st.caption(kit.text(" ".join(causes)))
+
+
+def _edited_since(project: Project, results: HeldOut, row: int) -> bool:
+    image_id = int(results.image_ids[row])
+    accepted = [record.accepted_id for record in objects_in(project, [image_id])[image_id]]
+    return results.revision_ids[row] not in accepted
 
 
 def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) -> None:
@@ -135,13 +160,12 @@ def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) 
 
 
 def _verdict(project: Project, results: HeldOut, row: int) -> str:
-    image_id, error = int(results.image_ids[row]), results.object_errors[row]
-    accepted = [record.accepted_id for record in objects_in(project, [image_id])[image_id]]
+    error = results.object_errors[row]
     notes = [
         f"error {error:.2f}%" if np.isfinite(error) else "error undefined",
         "" if results.ok[row] else "fit failed",
         "test split" if results.in_test[row] else "",
-        "" if results.revision_ids[row] in accepted else "label edited since",
+        "label edited since" if _edited_since(project, results, row) else "",
     ]
     return " · ".join(filter(None, notes))
 

@@ -15,7 +15,7 @@ from shapewright.engine.shape.frame import flip, is_reflected
 from shapewright.engine.shape.warp import build_warp
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
-from shapewright.workbench.figures.photos import photo_figure
+from shapewright.workbench.figures.photos import add_lines, photo_figure
 from shapewright.workbench.figures.texture import spline_grid
 from shapewright.workbench.tasks.exporting import prepare_download
 from shapewright.workbench.tasks.fitting import nothing_found
@@ -46,8 +46,13 @@ def stages(image: Image, fits: Sequence[Fit], scheme: Scheme, label: Points | No
     layers += [] if label is None else [Layer(label, scheme, style.LABEL, "Label")]
     layers += [Layer(shape, scheme, style.FIT, "Fit") for shape in shapes]
     focus = np.concatenate([*(fit.points for fit in fits), *([] if label is None else [label])])
+    figure = photo_figure(image, layers, focus)
+    if label is not None:
+        add_lines(
+            figure, np.stack([shapes[0], label], axis=1), style.ALERT, name="Miss", showlegend=True
+        )
     with picture:
-        kit.chart(photo_figure(image, layers, focus))
+        kit.chart(figure)
 
 
 @st.fragment

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -113,6 +113,21 @@ def empty_state(message: str, next_page: str | None = None, label: str = "") -> 
             if st.button(label, type="primary", icon=navigation.PAGES[next_page]):
                 go_to(next_page)
         st.space("small")
+
+
+def open_tab(views: Mapping[str, Callable[[], None]], key: str) -> None:
+    """Tabs, of which only the open one is computed."""
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, show in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab, messages():
+                show()
+
+
+def page_link(name: str, label: str) -> None:
+    """A link to the next step. Unlike a button, it works in a message that is shown only once."""
+    query = {"project": st.session_state["project"]}
+    st.page_link(navigation.page(name), label=label, query_params=query)
 
 
 def editor_button(image_id: int, key: str) -> None:

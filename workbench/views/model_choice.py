@@ -16,14 +16,14 @@ def choose_model(project: Project) -> ModelRecord | None:
         "Model",
         list(records),
         index,
-        format_func=lambda model_id: _describe(records[model_id]),
+        format_func=lambda model_id: describe(records[model_id]),
         label_visibility="collapsed",
         width=360,
     )
     return records[chosen]
 
 
-def _describe(record: ModelRecord) -> str:
+def describe(record: ModelRecord) -> str:
     error = record.summary["held_out_error"]
     parts = [record.name, f"{record.summary['n_samples']:,} objects"]
     parts += [] if error is None else [f"error {error:.2f}"]

@@ -1,5 +1,6 @@
 """The Shapes page: how the labelled objects differ in shape and size, as plots and tables."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,9 +8,11 @@ import streamlit as st
 
 from shapewright.db.images import count_images
 from shapewright.db.labels import count_labels
+from shapewright.db.project import Project
 from shapewright.engine.morphometrics import FEWEST_OBJECTS, Morphometrics
 from shapewright.workbench.figures.morphometrics import component_name, deformations, score_plot
 from shapewright.workbench.tasks.morphometrics import Study, study_of
+from shapewright.workbench.tasks.shapes import FIRST_LABELS, MANY_LABELS
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
 
@@ -23,10 +26,13 @@ _ABSENT = {True: "Estimate them", False: "Leave the object out"}
 def show() -> None:
     project = kit.current_project()
     kit.heading("Shapes", "Procrustes analysis of the accepted labels")
-    if count_labels(project) < FEWEST_OBJECTS:
+    if (count := count_labels(project)) < FEWEST_OBJECTS:
         message = f"Comparing shapes needs at least {FEWEST_OBJECTS} labelled objects."
         kit.empty_state(message, "annotate" if count_images(project) else "data")
         return
+    limit = count
+    if count > MANY_LABELS and not st.toggle(f"Plot all {count:,} objects. The tables hold all."):
+        limit = FIRST_LABELS
     plots, tables = st.container(), st.container(horizontal=True, vertical_alignment="center")
     below = st.container()
     with st.expander("Absent points"):
@@ -34,10 +40,10 @@ def show() -> None:
             "Where an object lacks some points", list(_ABSENT), 0, _ABSENT.__getitem__
         )
     with plots, kit.messages():
-        study = study_of(project, estimate)
+        study = study_of(project, estimate, limit)
         _plots(study)
         with tables:
-            _downloads(study)
+            _downloads(project, estimate)
         with below:
             kit.problem_list(study.shapes.problems, "Left out")
 
@@ -85,12 +91,15 @@ def _grids(shapes: Morphometrics, across: int, up: int) -> None:
             st.caption(f"{title}: {score:+.3f}", text_alignment="center")
 
 
-def _downloads(study: Study) -> None:
+def _downloads(project: Project, estimate: bool) -> None:
+    def of_all(table: Callable[[Study], bytes]) -> bytes:
+        return table(study_of(project, estimate))
+
     for title, table in {
-        "Procrustes coordinates": study.coordinates_csv,
-        "Centroid sizes": study.sizes_csv,
-        "PC scores": study.scores_csv,
-        "Components": study.components_csv,
+        "Procrustes coordinates": Study.coordinates_csv,
+        "Centroid sizes": Study.sizes_csv,
+        "PC scores": Study.scores_csv,
+        "Components": Study.components_csv,
     }.items():
-        file = f"{title.lower().replace(' ', '-')}.csv"
-        st.download_button(title, table, file, on_click="ignore", icon=":material/download:")
+        file, data = f"{title.lower().replace(' ', '-')}.csv", partial(of_all, table)
+        st.download_button(title, data, file, on_click="ignore", icon=":material/download:")

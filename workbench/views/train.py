@@ -76,7 +76,11 @@ def _model_list(project: Project) -> None:
         column.caption(title)
     with st.container(horizontal=True):
         unit = kit.text(error_unit(stored.scheme))
-        st.caption(f"Errors are mean point distances, in percent of {unit}.", width="stretch")
+        note = f"Errors are mean point distances, in percent of {unit}."
+        if stored.scheme.is_face and records[0].summary["held_out_by"] != "person":
+            note += " Name the people on the Data page to measure them on strangers."
+        st.caption(note, width="stretch")
+        kit.page_link("inspect", "Inspect and compare")
         shown = kit.paged(records, _MODELS_A_PAGE, "models")
     with table:
         for record in shown:
