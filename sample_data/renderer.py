@@ -12,6 +12,7 @@ from shapewright.engine.shape.head.anatomy import ramp
 from shapewright.sample_data import body, hair, lighting, raster, skin
 from shapewright.sample_data.backdrop import backdrop
 from shapewright.sample_data.body import Part
+from shapewright.sample_data.glasses import frames
 from shapewright.sample_data.portrait import Expression, Portrait
 from shapewright.sample_data.sheet import Sheet
 
@@ -149,7 +150,7 @@ def _glasses(marks: Array, portrait: Portrait) -> list[_Lines]:
     glasses = portrait.identity.glasses
     if glasses is None:
         return []
-    paths = (hair.frames(glasses, marks) @ portrait.pose.rotation.T).astype(np.float32)
+    paths = (frames(glasses, marks) @ portrait.pose.rotation.T).astype(np.float32)
     colors = np.full((*paths.shape[:2], 4), (*glasses.color, 1), np.float32)
     return [_Lines(paths, colors, glasses.thickness)]
 
