@@ -11,7 +11,7 @@ from sqlalchemy import insert, select, update
 from shapewright.db.images import ImageFilter, list_images, remove_images, update_images
 from shapewright.db.objects import ObjectRecord, image_history, objects_in
 from shapewright.db.project import Project
-from shapewright.db.revisions import Edit, append_revision
+from shapewright.db.revisions import Edit, Revision, State, append_revision
 from shapewright.db.tables import imports, objects, revisions
 
 
@@ -46,7 +46,7 @@ def undo_import(project: Project, import_id: int) -> None:
         found = objects_in(project, [*brought, *connection.scalars(touched.distinct())])
         for record in chain.from_iterable(found.values()):
             if record.head.import_id == import_id:
-                append_revision(project, _step_back(project, record))
+                _step_back(project, record)
         worked_on = {
             record.image_id
             for record in chain.from_iterable(found.values())
@@ -70,18 +70,32 @@ def _clear_details(project: Project, filled: Mapping[str, Mapping[str, Any]]) ->
     update_images(project, changes)
 
 
-def _step_back(project: Project, record: ObjectRecord) -> Edit:
+def _step_back(project: Project, record: ObjectRecord) -> None:
     head = record.head
-    earlier = (r for r in image_history(project, record.image_id) if r.object_id == record.id)
-    before = next((r for r in earlier if r.import_id != head.import_id), None)
-    state = "removed" if before is None else before.state
-    return Edit(
-        record.image_id,
-        (before or head).landmarks,
-        "restore",
-        "withdrawn" if state == "draft" else state,
-        object_key=record.key,
-        parent_key=head.key,
-        action="Undid an import",
-        import_id=before.import_id if before else None,
-    )
+    history = (r for r in image_history(project, record.image_id) if r.object_id == record.id)
+    earlier = [r for r in history if r.import_id != head.import_id]
+    for revision, state in _states_to_restore(head, earlier):
+        edit = Edit(
+            record.image_id,
+            revision.landmarks,
+            "restore",
+            state,
+            object_key=record.key,
+            parent_key=head.key,
+            action="Undid an import",
+            import_id=revision.import_id if earlier else None,
+        )
+        head = append_revision(project, edit)
+
+
+def _states_to_restore(head: Revision, earlier: list[Revision]) -> list[tuple[Revision, State]]:
+    """The label from before the import, and then any draft that lay over it."""
+    if not earlier:
+        return [(head, "removed")]
+    before = earlier[0]
+    if before.state != "draft":
+        return [(before, before.state)]
+    label = next((revision for revision in earlier if revision.state != "draft"), before)
+    if label.state == "accepted":
+        return [(label, "accepted"), (before, "draft")]
+    return [(before, "withdrawn")]

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from shapewright.db.images import ImageRecord, images_by_digest
 from shapewright.db.labels import has_landmarks
+from shapewright.db.landmarks import Origin
 from shapewright.db.objects import ObjectRecord, objects_in
 from shapewright.db.project import Project
 from shapewright.db.schemes import StoredScheme, current_scheme
@@ -40,8 +41,12 @@ class Arrival:
     @property
     def conflicts(self) -> bool:
         """Whether it would replace points that a person placed."""
-        personal = self.existing is not None and self.existing.head.source != "model"
-        return personal and not self.unchanged
+        if self.existing is None or self.unchanged:
+            return False
+        head = self.existing.head
+        # Undoing an import restores a model's suggestion, which stays a suggestion.
+        suggested = head.source == "restore" and head.landmarks.origins.max() < Origin.CONFIRMED
+        return head.source != "model" and not suggested
 
 
 @dataclass(frozen=True, eq=False)
