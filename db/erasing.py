@@ -5,7 +5,7 @@ from contextlib import closing
 
 from sqlalchemy import delete, select, update
 
-from shapewright.db.models import current_model, list_models, make_current
+from shapewright.db.models import ensure_current
 from shapewright.db.project import DATABASE, Project, connect
 from shapewright.db.queries import among
 from shapewright.db.settings import get_setting
@@ -42,8 +42,7 @@ def delete_rows(
         connection.execute(delete(runs).where(among(runs.c.id, [*run_ids, *trainings])))
         connection.execute(delete(images).where(among(images.c.id, image_ids)))
         _forget_imported_details(project, {str(image_id) for image_id in image_ids})
-        if current_model(project) is None and (others := list_models(project)):
-            make_current(project, others[0].id)
+        ensure_current(project)
 
 
 def scrub(project: Project) -> None:

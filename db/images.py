@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Row, bindparam, func, insert, select, upda
 from shapewright.db.project import Project
 from shapewright.db.queries import among
 from shapewright.db.tables import images
+from shapewright.engine.files import free_name
 
 Status = Literal["unlabelled", "draft", "labelled"]
 
@@ -103,7 +104,8 @@ def add_images(
         rows: dict[str, dict[str, Any]] = {}
         for digest, image in zip(digests, new, strict=True):
             if digest not in ids and digest not in rows:
-                name = _free_name(image.name, names)
+                suffix = PurePosixPath(image.name).suffix
+                name = free_name(image.name.removesuffix(suffix), suffix, names.__contains__)
                 names.add(name)
                 derived = {"digest": digest, "name": name, "sort_key": _sort_key(name)}
                 rows[digest] = asdict(image) | derived | {"import_id": import_id}
@@ -202,11 +204,3 @@ def image_record(project: Project, row: Row[Any]) -> ImageRecord:
 
 def _sort_key(name: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
-
-
-def _free_name(name: str, taken: set[str]) -> str:
-    path, number = PurePosixPath(name), 1
-    while name in taken:
-        number += 1
-        name = str(path.with_stem(f"{path.stem} ({number})"))
-    return name

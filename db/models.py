@@ -73,13 +73,18 @@ def make_current(project: Project, model_id: int) -> None:
         connection.execute(update(models).values(current=models.c.id == model_id))
 
 
+def ensure_current(project: Project) -> None:
+    """If no model is the current one, the newest takes over."""
+    if current_model(project) is None and (others := list_models(project)):
+        make_current(project, others[0].id)
+
+
 def remove_model(project: Project, model_id: int) -> None:
-    """Take a model off the list. If it was the current one, the newest takes over."""
+    """Take a model off the list. `restore_model` brings it back."""
     row = update(models).where(models.c.id == model_id)
     with project.write() as connection:
         connection.execute(row.values(removed_at=time.time(), current=False))
-        if current_model(project) is None and (others := list_models(project)):
-            make_current(project, others[0].id)
+        ensure_current(project)
 
 
 def restore_model(project: Project, model_id: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapewright.engine.formats.base import text_file
+from shapewright.engine.formats.spelling import text_file
 from shapewright.engine.records import Array
 
 _ESCAPES = str.maketrans(

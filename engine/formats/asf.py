@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 from pathlib import PurePosixPath
 
-from shapewright.engine.formats import base
 from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Record, Written
 from shapewright.engine.formats.frames import FRACTIONS
+from shapewright.engine.formats.naming import file_for_each
+from shapewright.engine.formats.parsing import as_points, check_listed, count_in, numbers
+from shapewright.engine.formats.skeletons import chain, scheme_of
+from shapewright.engine.formats.spelling import text_file
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Problem, Sample, Scheme
 from shapewright.engine.schemes import BUILT_IN_SCHEMES
@@ -22,19 +25,18 @@ def read(file: InputFile) -> Read:
     lines = list(dropwhile(lambda line: not line[0].isdigit(), file.lines()))
     if not lines:
         raise BadInput("holds no points. Export it again.")
-    count, body = base.count_in(lines[0]), lines[1:]
+    count, body = count_in(lines[0]), lines[1:]
     named = body and (is_image(body[-1]) or (len(body) > count and len(body[-1].split()) < 7))
     host = body.pop() if named else ""
-    rows = [base.numbers(line) for line in body]
-    if len(rows) != count:
-        raise BadInput(f"declares {count} points but lists {len(rows)}. Correct one or the other.")
+    rows = [numbers(line) for line in body]
+    check_listed(rows, count)
     if any(len(row) < 7 for row in rows):
         raise BadInput("has a point with fewer than seven values. Export it again.")
     if sorted(row[4] for row in rows) == list(range(count)):
         rows.sort(key=lambda row: row[4])
-    contours = base.chain(((index, int(row[6])) for index, row in enumerate(rows)), count)
-    points = base.as_points([row[2:4] for row in rows])
-    yield Record("", Sample(None, points, base.scheme_of(count, contours), host, frame=FRACTIONS))
+    contours = chain(((index, int(row[6])) for index, row in enumerate(rows)), count)
+    points = as_points([row[2:4] for row in rows])
+    yield Record("", Sample(None, points, scheme_of(count, contours), host, frame=FRACTIONS))
 
 
 def write(samples: Sequence[Sample]) -> Written:
@@ -42,7 +44,7 @@ def write(samples: Sequence[Sample]) -> Written:
     links, dropped = _links(scheme)
     if dropped and scheme not in BUILT_IN_SCHEMES:
         yield Problem("Contours", f"{dropped} left out: in .asf a point lies on one path only.")
-    yield from base.file_for_each(samples, ".asf", lambda sample: _render(sample, links))
+    yield from file_for_each(samples, ".asf", lambda sample: _render(sample, links))
 
 
 def _links(scheme: Scheme) -> tuple[list[list[int]], int]:
@@ -69,7 +71,7 @@ def _render(sample: Sample, links: list[list[int]]) -> bytes:
             zip(sample.points.tolist(), links, strict=True)
         )
     ]
-    return base.text_file(
+    return text_file(
         [
             *("# AAM Shape File", "", "# number of model points", str(len(rows)), ""),
             "# <path#> <type> <x rel.> <y rel.> <point#> <connects from> <connects to>",

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
+from shapewright.engine.formats.naming import by_image
+from shapewright.engine.formats.parsing import as_box, as_points, as_size
+from shapewright.engine.formats.skeletons import chain, edges_of, kind_of, scheme_of
+from shapewright.engine.formats.spelling import box_of
 from shapewright.engine.records import Array, Sample, Scheme
 
 _Json = dict[str, Any]
@@ -38,7 +41,7 @@ def read(file: InputFile) -> Read:
 
     for index, annotation in enumerate(document["annotations"]):
         if annotation.get("keypoints"):
-            yield base.attempt(f"annotation {annotation.get('id', index + 1)}", parse, annotation)
+            yield attempt(f"annotation {annotation.get('id', index + 1)}", parse, annotation)
 
 
 def _scheme(category: _Json, n_values: int) -> Scheme:
@@ -48,8 +51,8 @@ def _scheme(category: _Json, n_values: int) -> Scheme:
         raise BadInput(f"has {n_values} values, not x, y and v for {count} points. Correct it.")
     edges = [(int(a), int(b)) for a, b in category.get("skeleton") or ()]
     first = 0 if any(0 in edge for edge in edges) else 1
-    contours = base.chain(((a - first, b - first) for a, b in edges), count)
-    return base.scheme_of(names or count, contours)
+    contours = chain(((a - first, b - first) for a, b in edges), count)
+    return scheme_of(names or count, contours)
 
 
 def _parse(annotation: _Json, image: _Json, scheme: Scheme) -> Sample:
@@ -59,24 +62,24 @@ def _parse(annotation: _Json, image: _Json, scheme: Scheme) -> Sample:
     hidden = np.flatnonzero(flags == 1).tolist() if (flags == 2).any() else []
     return Sample(
         None,
-        base.as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan)),
+        as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan)),
         scheme,
         str(image["file_name"] or ""),
-        box=base.as_box(annotation["bbox"]) if annotation.get("bbox") else None,
+        box=as_box(annotation["bbox"]) if annotation.get("bbox") else None,
         hidden=tuple(hidden),
-        image_size=base.as_size(image.get("width"), image.get("height")),
+        image_size=as_size(image.get("width"), image.get("height")),
     )
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    scheme, groups = samples[0].scheme, base.by_image(samples)
+    scheme, groups = samples[0].scheme, by_image(samples)
     ids = {name: index + 1 for index, name in enumerate(groups)}
     category = {
         "id": 1,
-        "name": base.kind_of(scheme),
-        "supercategory": base.kind_of(scheme),
+        "name": kind_of(scheme),
+        "supercategory": kind_of(scheme),
         "keypoints": scheme.point_names,
-        "skeleton": [(a + 1, b + 1) for a, b in base.edges_of(scheme.contours)],
+        "skeleton": [(a + 1, b + 1) for a, b in edges_of(scheme.contours)],
     }
     document = {
         "info": {"description": scheme.name},
@@ -94,7 +97,7 @@ def _image(number: int, sample: Sample) -> _Json:
 
 
 def _annotation(number: int, image: int, sample: Sample) -> _Json:
-    flags, box = visibility(sample), [float(side) for side in base.box_of(sample)]
+    flags, box = visibility(sample), [float(side) for side in box_of(sample)]
     rows = zip(np.nan_to_num(sample.points).tolist(), flags.tolist(), strict=True)
     return {
         "id": number,
@@ -105,6 +108,7 @@ def _annotation(number: int, image: int, sample: Sample) -> _Json:
         "bbox": box,
         "area": box[2] * box[3],
         "iscrowd": 0,
+        "segmentation": [],
     }
 
 
@@ -115,4 +119,7 @@ def visibility(sample: Sample) -> Array:
 
 
 _HOLDS = ("absent", "hidden", "names", "contours", "box", "size")
-FORMAT = Format("COCO keypoints", ".json", True, recognize, read, write, _HOLDS)
+_BUNDLED_AS = "annotations/person_keypoints_default.json"
+FORMAT = Format(
+    "COCO keypoints", ".json", True, recognize, read, write, _HOLDS, bundled_as=_BUNDLED_AS
+)

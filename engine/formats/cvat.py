@@ -2,14 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
 from shapewright.engine.formats.markup import add, has_root, parse_xml, xml_file
+from shapewright.engine.formats.naming import by_image
+from shapewright.engine.formats.parsing import as_points, as_size, numbers
+from shapewright.engine.formats.skeletons import (
+    Contours,
+    chain,
+    edges_of,
+    in_scheme,
+    kind_of,
+    scheme_of,
+)
+from shapewright.engine.formats.spelling import point_lines
 from shapewright.engine.records import Problem, Sample, Scheme
 from shapewright.engine.schemes import mean_shape
 
@@ -27,7 +36,7 @@ def read(file: InputFile) -> Read:
     found = False
     for name, size, label, parts in (*_on_images(root), *_in_tracks(root)):
         found = True
-        yield base.attempt(f"{label} in {name}", _parse, name, size, schemes.get(label), parts)
+        yield attempt(f"{label} in {name}", _parse, name, size, schemes.get(label), parts)
     if not found:
         yield Problem("", "has no skeletons or points. Label some in CVAT, or annotate here.")
 
@@ -37,7 +46,7 @@ _Object = tuple[str, tuple[int, int] | None, str, _Parts]
 
 def _on_images(root: Element) -> Iterator[_Object]:
     for image in root.findall("image"):
-        name, size = image.get("name", ""), base.as_size(image.get("width"), image.get("height"))
+        name, size = image.get("name", ""), as_size(image.get("width"), image.get("height"))
         for skeleton in image.findall("skeleton"):
             parts = [(part.get("label", ""), part) for part in skeleton.findall("points")]
             yield name, size, skeleton.get("label", ""), parts
@@ -58,7 +67,7 @@ def _loose(elements: list[Element]) -> Iterator[tuple[str, _Parts]]:
 
 
 def _in_tracks(root: Element) -> Iterator[_Object]:
-    size = base.as_size(*(root.findtext(f".//original_size/{s}") for s in ("width", "height")))
+    size = as_size(*(root.findtext(f".//original_size/{s}") for s in ("width", "height")))
     for track in root.findall("track"):
         frames: dict[int, _Parts] = defaultdict(list)
         for element in track.findall("points"):
@@ -88,12 +97,12 @@ def _declared_schemes(root: Element) -> dict[str, Scheme]:
     if len(used) > 1:
         names.setdefault("points", [name for name in drawings | used if name in used])
     return {
-        parent: base.scheme_of(tuple(own), _contours(drawings.get(parent, ""), own))
+        parent: scheme_of(tuple(own), _contours(drawings.get(parent, ""), own))
         for parent, own in names.items()
     }
 
 
-def _contours(svg: str, names: list[str]) -> base.Contours:
+def _contours(svg: str, names: list[str]) -> Contours:
     drawing = parse_xml(f"<svg>{svg}</svg>")
     positions = {name: index for index, name in enumerate(names)}
     nodes = {
@@ -104,36 +113,36 @@ def _contours(svg: str, names: list[str]) -> base.Contours:
         [nodes.get(line.get(f"data-node-{end}"), -1) for end in ("from", "to")]
         for line in drawing.iter("line")
     ]
-    return base.chain(edges, len(names))
+    return chain(edges, len(names))
 
 
 def _parse(name: str, size: tuple[int, int] | None, scheme: Scheme | None, parts: _Parts) -> Sample:
-    rows, labels, hidden = [], [], []
+    rows, labels, occluded = [], [], []
     for label, element in parts:
         for pair in element.attrib["points"].split(";"):
-            rows.append((None, None) if element.get("outside") == "1" else base.numbers(pair))
+            rows.append((None, None) if element.get("outside") == "1" else numbers(pair))
             labels.append(label)
-            hidden.append(element.get("occluded") == "1")
-    points = base.as_points(rows)
-    own = base.scheme_of(len(points) if len(set(labels)) == 1 and not scheme else tuple(labels))
-    sample = Sample(None, points, own, name, image_size=size)
-    sample = replace(sample, hidden=tuple(np.flatnonzero(hidden).tolist()))
+            occluded.append(element.get("occluded") == "1")
+    points = as_points(rows)
+    own = scheme_of(len(points) if len(set(labels)) == 1 and not scheme else tuple(labels))
+    hidden = tuple(np.flatnonzero(occluded).tolist())
+    sample = Sample(None, points, own, name, hidden=hidden, image_size=size)
     if scheme and not set(labels) <= set(scheme.point_names):
         raise BadInput("has a point that its skeleton does not declare. Export it again.")
-    return base.in_scheme(sample, scheme) if scheme else sample
+    return in_scheme(sample, scheme) if scheme else sample
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    scheme, groups = samples[0].scheme, base.by_image(samples)
+    scheme, groups = samples[0].scheme, by_image(samples)
     root = Element("annotations")
     add(root, "version", "1.1")
     task = add(add(root, "meta"), "task")
     add(task, "size", str(len(groups)))
     add(task, "mode", "annotation")
     labels = add(task, "labels")
-    _add_label(labels, base.kind_of(scheme), type="skeleton", svg=_drawing(samples))
+    _add_label(labels, kind_of(scheme), type="skeleton", svg=_drawing(samples))
     for point in scheme.point_names:
-        _add_label(labels, point, type="points", parent=base.kind_of(scheme))
+        _add_label(labels, point, type="points", parent=kind_of(scheme))
     for index, (name, group) in enumerate(groups.items()):
         width, height = group[0].image_size or (0, 0)
         image = add(root, "image", id=index, name=name, width=width, height=height)
@@ -154,7 +163,7 @@ def _drawing(samples: Sequence[Sample]) -> str:
     shape = np.nan_to_num(mean_shape([sample.points for sample in samples[:200]]))
     x, y = np.round(50 + 45 * shape / max(np.abs(shape).max(), 1e-9), 2).T
     svg = Element("svg")
-    for a, b in base.edges_of(scheme.contours):
+    for a, b in edges_of(scheme.contours):
         ends = {"data-type": "edge", "data-node-from": a + 1, "data-node-to": b + 1}
         add(svg, "line", x1=x[a], y1=y[a], x2=x[b], y2=y[b], **ends)
     for i, name in enumerate(scheme.point_names):
@@ -164,12 +173,14 @@ def _drawing(samples: Sequence[Sample]) -> str:
 
 
 def _add_skeleton(image: Element, sample: Sample) -> None:
-    skeleton = add(image, "skeleton", label=base.kind_of(sample.scheme), z_order=0)
-    pairs = base.point_lines(np.nan_to_num(sample.points), ",")
+    skeleton = add(image, "skeleton", label=kind_of(sample.scheme), z_order=0)
+    pairs = point_lines(np.nan_to_num(sample.points), ",")
     for index, (name, pair) in enumerate(zip(sample.scheme.point_names, pairs, strict=True)):
         outside, occluded = int(np.isnan(sample.points[index, 0])), int(index in sample.hidden)
         add(skeleton, "points", label=name, outside=outside, occluded=occluded, points=pair)
 
 
 _HOLDS = ("absent", "hidden", "names", "contours", "size")
-FORMAT = Format("CVAT XML", ".xml", True, recognize, read, write, _HOLDS)
+FORMAT = Format(
+    "CVAT XML", ".xml", True, recognize, read, write, _HOLDS, bundled_as="annotations.xml"
+)

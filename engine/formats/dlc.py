@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
+from shapewright.engine.formats.naming import by_image
+from shapewright.engine.formats.parsing import THREE_D, as_points, is_absent
+from shapewright.engine.formats.skeletons import scheme_of
 from shapewright.engine.formats.tables import Table, cell_at, has_header, read_table, write_table
 from shapewright.engine.records import Sample, Scheme
 
@@ -32,17 +35,18 @@ def read(file: InputFile) -> Read:
         raise BadInput("has no rows that begin with bodyparts and coords. Export it again.")
     individuals = _individuals(levels)
     first = min(axes["x"] for parts in individuals.values() for axes in parts.values())
+    table = replace(table, numeric=range(first, len(levels["coords"])))
     for line, row in table.rows[len(levels) - 1 :]:
         name = "/".join(filter(None, row[:first]))
         labelled = {
             individual: parts
             for individual, parts in individuals.items()
-            if not all(base.is_absent(cell_at(row, axes["x"])) for axes in parts.values())
+            if not all(is_absent(cell_at(row, axes["x"])) for axes in parts.values())
         }
         # A row with no points is still a record of its image.
         for individual, parts in (labelled or dict([next(iter(individuals.items()))])).items():
             place = f"line {line} ({' in '.join(filter(None, [individual, name]))})"
-            yield base.attempt(place, _parse, table, row, name, parts, len(levels["coords"]))
+            yield attempt(place, _parse, table, row, name, parts, len(levels["coords"]))
 
 
 def _individuals(levels: dict[str, list[str]]) -> dict[str, _Columns]:
@@ -50,7 +54,7 @@ def _individuals(levels: dict[str, list[str]]) -> dict[str, _Columns]:
     individual = part = ""
     for column, axis in enumerate(title.lower() for title in levels["coords"]):
         if axis == "z":
-            raise BadInput(base.THREE_D)
+            raise BadInput(THREE_D)
         if axis in ("x", "y"):
             # Merged cells in a spreadsheet name only their first column.
             individual = cell_at(levels.get("individuals", []), column) or individual
@@ -65,11 +69,11 @@ def _individuals(levels: dict[str, list[str]]) -> dict[str, _Columns]:
 
 def _parse(table: Table, row: list[str], name: str, parts: _Columns, width: int) -> Sample:
     columns = [axes[axis] for axes in parts.values() for axis in "xy"]
-    return Sample(None, table.points(row, columns, width), base.scheme_of(tuple(parts)), name)
+    return Sample(None, as_points(table.pairs(row, columns, width)), scheme_of(tuple(parts)), name)
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    groups = base.by_image(samples)
+    groups = by_image(samples)
     most = max(map(len, groups.values()))
     header = _header(samples[0].scheme, most)
     rows = []

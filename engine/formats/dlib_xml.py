@@ -8,10 +8,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
 from shapewright.engine.formats.markup import add, has_root, parse_xml, xml_file
 from shapewright.engine.formats.matching import natural_key
+from shapewright.engine.formats.naming import by_image
+from shapewright.engine.formats.parsing import as_box, as_points, number
+from shapewright.engine.formats.skeletons import scheme_of
+from shapewright.engine.formats.spelling import box_of
 from shapewright.engine.records import Problem, Sample, Scheme
 
 # dlib orders parts by name, so they are numbered, and the names go in the file's comment.
@@ -39,7 +42,7 @@ def read(file: InputFile) -> Read:
             if box.get("ignore", "0") != "0":
                 yield Problem(place, "is marked as one to ignore. Remove the mark to import it.")
             elif box.find("part") is not None:
-                yield base.attempt(place, _parse, box, name, parts, scheme)
+                yield attempt(place, _parse, box, name, parts, scheme)
 
 
 def _parts_and_scheme(root: Element) -> tuple[dict[str, int], Scheme]:
@@ -53,7 +56,7 @@ def _parts_and_scheme(root: Element) -> tuple[dict[str, int], Scheme]:
         names = tuple(parts)
     else:
         names = ()
-    return {part: index for index, part in enumerate(parts)}, base.scheme_of(names or len(parts))
+    return {part: index for index, part in enumerate(parts)}, scheme_of(names or len(parts))
 
 
 def _listed_names(comment: str) -> tuple[str, ...]:
@@ -73,9 +76,9 @@ def _parse(box: Element, image: str, parts: dict[str, int], scheme: Scheme) -> S
     if len(set(indices)) < len(indices):
         raise BadInput("has two parts of the same name. Remove or rename one.")
     points = np.full((len(parts), 2), np.nan)
-    points[indices] = base.as_points([[base.number(p.attrib[axis]) for axis in "xy"] for p in own])
-    sides = [base.number(box.get(side, "")) for side in ("left", "top", "width", "height")]
-    return Sample(None, points, scheme, image, box=base.as_box(sides))
+    points[indices] = as_points([[number(p.attrib[axis]) for axis in "xy"] for p in own])
+    sides = [number(box.get(side, "")) for side in ("left", "top", "width", "height")]
+    return Sample(None, points, scheme, image, box=as_box(sides))
 
 
 def write(samples: Sequence[Sample]) -> Written:
@@ -84,7 +87,7 @@ def write(samples: Sequence[Sample]) -> Written:
     add(root, "name", scheme.name)
     add(root, "comment", _NAMES + json.dumps(scheme.point_names))
     images, parts = add(root, "images"), _part_names(scheme.n_points)
-    for name, group in base.by_image(samples).items():
+    for name, group in by_image(samples).items():
         image = add(images, "image", file=name)
         for sample in group:
             _add_box(image, sample, parts)
@@ -93,14 +96,14 @@ def write(samples: Sequence[Sample]) -> Written:
     if moved > 1e-6:
         cause = f"rounded to whole pixels, as dlib demands: by up to {moved:.2g} along each axis."
         yield Problem("Coordinates", cause)
-    for name in base.by_image(samples):
+    for name in by_image(samples):
         if _as_dlib_reads(name) != name:
             cause = f"dlib looks for it as {_as_dlib_reads(name)}; an export with images has both."
             yield Problem(name, cause)
 
 
 def _add_box(image: Element, sample: Sample, parts: list[str]) -> None:
-    left, top, width, height = (round(side) for side in base.box_of(sample))
+    left, top, width, height = (round(side) for side in box_of(sample))
     # dlib counts pixels, so a box from one point to another is one wider than their distance.
     extra = 1 if sample.box is None else 0
     box = add(image, "box", top=top, left=left, width=width + extra, height=height + extra)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.formats.base import BadInput, InputFile, is_absent, without_image_suffix
+from shapewright.engine.formats.base import BadInput, InputFile
 from shapewright.engine.formats.matching import NameIndex, Reference
+from shapewright.engine.formats.naming import without_image_suffix
+from shapewright.engine.formats.parsing import is_absent
 from shapewright.engine.formats.tables import (
     Table,
     cell_at,
@@ -16,6 +18,7 @@ from shapewright.engine.formats.tables import (
     one_spelling,
     read_table,
 )
+from shapewright.engine.records import Problem
 
 SPLITS = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),
@@ -56,12 +59,26 @@ def is_labels_table(file: InputFile) -> bool:
 def read_labels(path: str | Path) -> dict[str, Labels]:
     """A CSV's labels, by the image's name as written there. Other columns are ignored."""
     try:
-        return parse_labels(InputFile(Path(path)))
+        return _parse(InputFile(Path(path)))
     except BadInput as error:
         raise ShapewrightError(f"{path} {error}") from None
 
 
-def parse_labels(file: InputFile) -> dict[str, Labels]:
+def labels_in(tables: Iterable[Path], root: Path, problems: list[Problem]) -> dict[str, Labels]:
+    """Several tables' labels, by the image's path from `root`. The first to name it decides."""
+    found: dict[str, Labels] = {}
+    for path in tables:
+        name = path.relative_to(root)
+        try:
+            rows = _parse(InputFile(path))
+        except BadInput as error:
+            problems.append(Problem(name.as_posix(), str(error)))
+            continue
+        found = {(name.parent / image).as_posix(): row for image, row in rows.items()} | found
+    return found
+
+
+def _parse(file: InputFile) -> dict[str, Labels]:
     table = read_table(file, _is_header)
     if table is None:
         raise BadInput(

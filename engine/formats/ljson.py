@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
+from shapewright.engine.formats.naming import file_for_each
+from shapewright.engine.formats.parsing import THREE_D, as_points
+from shapewright.engine.formats.skeletons import chain, edges_of, scheme_of
 from shapewright.engine.records import Points, Sample
 from shapewright.engine.schemes import recognize_scheme
 
@@ -27,9 +29,9 @@ def read(file: InputFile) -> Read:
     else:
         groups = {"": document if version == 2 else _from_version_1(document["groups"])}
     if any(len(row) == 3 for group in groups.values() for row in group["landmarks"]["points"][:1]):
-        raise BadInput(base.THREE_D)
+        raise BadInput(THREE_D)
     for name, group in groups.items():
-        yield base.attempt(f"group {name}" if len(groups) > 1 else "", _parse, group)
+        yield attempt(f"group {name}" if len(groups) > 1 else "", _parse, group)
 
 
 def _from_version_1(groups: list[dict[str, Any]]) -> dict[str, Any]:
@@ -44,10 +46,10 @@ def _from_version_1(groups: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _parse(group: dict[str, Any]) -> Sample:
-    points = base.as_points(group["landmarks"]["points"])[:, ::-1].copy()
-    contours = base.chain(group["landmarks"].get("connectivity") or (), len(points))
+    points = as_points(group["landmarks"]["points"])[:, ::-1].copy()
+    contours = chain(group["landmarks"].get("connectivity") or (), len(points))
     names = _names(group.get("labels") or [], points)
-    return Sample(None, points, base.scheme_of(names or len(points), contours))
+    return Sample(None, points, scheme_of(names or len(points), contours))
 
 
 def _names(labels: list[dict[str, Any]], points: Points) -> tuple[str, ...] | None:
@@ -64,7 +66,7 @@ def _names(labels: list[dict[str, Any]], points: Points) -> tuple[str, ...] | No
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    return base.file_for_each(samples, ".ljson", _render)
+    return file_for_each(samples, ".ljson", _render)
 
 
 def _render(sample: Sample) -> bytes:
@@ -75,7 +77,7 @@ def _render(sample: Sample) -> bytes:
         "labels": [{"label": name, "mask": [index]} for index, name in enumerate(names)],
         "landmarks": {
             "points": [[y, x] if x == x else [None, None] for x, y in sample.points.tolist()],
-            "connectivity": base.edges_of(sample.scheme.contours),
+            "connectivity": edges_of(sample.scheme.contours),
         },
     }
     return json.dumps(document).encode()

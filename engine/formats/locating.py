@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from shapewright.engine.formats.archives import is_clutter
-from shapewright.engine.formats.base import without_image_suffix
 from shapewright.engine.formats.matching import NameIndex, Reference, natural_key
+from shapewright.engine.formats.naming import without_image_suffix
 from shapewright.engine.formats.registry import FORMATS
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Sample
@@ -110,7 +110,7 @@ def locate(entries: Sequence[Entry], images: Sequence[Path]) -> list[tuple[Path,
             taken = {found[i] for i in positions}
             waiting = [i for i in positions if len(found[i]) != 1 and choice < len(names[i])]
             references = [
-                Reference(names[i][choice], entries[i].file.parent.as_posix(), entries[i].file.stem)
+                Reference(names[i][choice], _home(entries[i]), entries[i].file.stem)
                 for i in waiting
             ]
             for i, match in zip(waiting, index.match_all(references), strict=True):
@@ -118,6 +118,19 @@ def locate(entries: Sequence[Entry], images: Sequence[Path]) -> list[tuple[Path,
                 if matched and matched not in taken:
                     found[i] = matched
     return found
+
+
+def _home(entry: Entry) -> str:
+    """The folder that the record's path starts from: the file's own, or its bundle's `images`."""
+    home, name = entry.file.parent, entry.sample.name
+    if (bundled_as := FORMATS[entry.format].bundled_as) and not _is_file(home / name):
+        images = (home.parent if "/" in bundled_as else home) / "images"
+        home = images if _is_file(images / name) else home
+    return home.as_posix()
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (never raises, whatever a file gave as a name)
 
 
 def _names(entry: Entry, alone: bool) -> list[str]:
@@ -136,4 +149,4 @@ def as_written(entry: Entry) -> Path | None:
     """The image at the very path that the record gives, if there is one."""
     path = Path(Reference(entry.sample.name, entry.file.parent.as_posix()).path)
     named = FORMATS[entry.format].one_file and is_image(path)
-    return path if named and os.path.isfile(path) else None  # noqa: PTH113 (never raises)
+    return path if named and _is_file(path) else None

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from shapewright.engine.formats.base import Format, has_names
+from shapewright.engine.formats.base import Format
+from shapewright.engine.formats.skeletons import has_names
 from shapewright.engine.records import Problem, Sample
 from shapewright.engine.schemes import BUILT_IN_SCHEMES, mean_shape, propose_mirror
 
-_LEFT_OUT = "left out, as {title} has no place for them."
 FEATURES: dict[str, tuple[str, Callable[[Sample], object]]] = {
     "absent": ("Absent points", lambda sample: np.isnan(sample.points).any()),
     "hidden": ("Marks on hidden points", lambda sample: sample.hidden),
@@ -24,31 +24,40 @@ FEATURES: dict[str, tuple[str, Callable[[Sample], object]]] = {
 
 
 def losses(samples: Sequence[Sample], format: Format) -> Iterator[Problem]:
-    left_out = _LEFT_OUT.format(title=format.title)
+    left_out = f"left out, as {format.title} has no place for them."
     for key, (title, has) in FEATURES.items():
         affected = [] if key in format.holds else [sample for sample in samples if has(sample)]
         if affected and key == "absent":
-            mark = "-1 -1" if format.suffix == ".tem" else "nan"
-            cause = f"written as {mark}, which other readers of {format.title} may not understand."
+            cause = (
+                f"written as {format.absent_as}, "
+                f"which other readers of {format.title} may not understand."
+            )
             yield Problem(f"{title} of {some_of(affected)}", cause)
         elif affected:
             yield Problem(f"{title} of {some_of(affected)}", left_out)
     if "size" in format.holds and (unsized := [s for s in samples if s.image_size is None]):
         yield Problem(f"Sizes of {some_of(unsized)}", "written as 0, since the images are missing.")
+    yield from (Problem(part, left_out) for part in _lost_of_scheme(samples, format))
+
+
+def _lost_of_scheme(samples: Sequence[Sample], format: Format) -> Iterator[str]:
     scheme = samples[0].scheme
     if scheme in BUILT_IN_SCHEMES:
         return  # The order of the points says it all, here and in other tools.
     if "names" not in format.holds and has_names(scheme):
-        yield Problem("Point names", left_out)
+        yield "Point names"
     if "contours" not in format.holds and scheme.contours:
-        yield Problem("Contours", left_out)
+        yield "Contours"
     if "mirror" not in format.holds and scheme.mirror is not None:
         shapes = np.array([sample.points for sample in samples])
         if propose_mirror(mean_shape(shapes)) != scheme.mirror:
-            yield Problem("Mirror pairs", left_out)
+            yield "Mirror pairs"
 
 
 def some_of(samples: Sequence[Sample]) -> str:
+    return first_few(list(dict.fromkeys(sample.name for sample in samples)))
+
+
+def first_few(names: Sequence[str]) -> str:
     """`a.jpg`, or `a.jpg, b.jpg, c.jpg and 12 more`."""
-    names = list(dict.fromkeys(sample.name for sample in samples))
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

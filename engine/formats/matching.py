@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from shapewright.engine.formats.base import fold, without_image_suffix
+from shapewright.engine.formats.naming import without_image_suffix
+from shapewright.engine.formats.parsing import fold
 
 Parts = tuple[str, ...]
 

@@ -6,9 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from shapewright.engine.formats.base import has_names, in_scheme, without_image_suffix
 from shapewright.engine.formats.locating import Entry
+from shapewright.engine.formats.naming import without_image_suffix
 from shapewright.engine.formats.registry import FORMATS
+from shapewright.engine.formats.skeletons import has_names, in_scheme
 from shapewright.engine.records import Problem, Sample, Scheme
 from shapewright.engine.schemes import (
     BUILT_IN_SCHEMES,
@@ -24,7 +25,12 @@ _SAME_LABELS_PIXELS = 1.01
 _DETAILS = ("box", "hidden", "scale", "curves", "specimen", "person", "session", "split")
 
 
-def in_one_scheme(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
+def merged(entries: list[Entry], problems: list[Problem]) -> list[Sample]:
+    samples = _each_object_once(_in_one_scheme(entries, problems), problems)
+    return _with_scheme(samples, _completed_scheme(samples)) if samples else []
+
+
+def _in_one_scheme(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
     """The entries of the commonest scheme, with their points in its order."""
     counts = Counter(len(entry.sample.points) for entry in entries)
     count = max(counts, key=lambda n: (counts[n], n), default=0)
@@ -49,20 +55,15 @@ def in_one_scheme(entries: list[Entry], problems: list[Problem]) -> list[Entry]:
     return kept
 
 
-def each_object_once(entries: list[Entry], problems: list[Problem]) -> list[Sample]:
+def _each_object_once(entries: list[Entry], problems: list[Problem]) -> list[Sample]:
     """Drop an object's copies in other files, keeping whatever details only they have."""
     groups = defaultdict(list)
     for entry in entries:
         groups[entry.sample.path or without_image_suffix(entry.sample.name)].append(entry)
     kept: dict[Entry, Sample] = {}
     for group in groups.values():
-        origins = defaultdict(list)
-        # dlib's whole pixels are the poorest copy.
-        for entry in sorted(group, key=lambda entry: entry.format == "dlib"):
-            one_file = FORMATS[entry.format].one_file
-            origins[entry.format, entry.file if one_file else entry.file.parent].append(entry)
         originals: list[Entry] = []
-        for copies in origins.values():
+        for copies in _by_origin(group):
             unmatched = list(originals)
             for entry in copies:
                 twin = min(unmatched, key=lambda other: _gap(entry, other), default=None)
@@ -78,6 +79,16 @@ def each_object_once(entries: list[Entry], problems: list[Problem]) -> list[Samp
                     )
                     problems.append(Problem(entry.source, f"{cause} To use it, import it alone."))
     return [kept[entry] for entry in entries if entry in kept]
+
+
+def _by_origin(entries: list[Entry]) -> list[list[Entry]]:
+    """One image's entries by the export that they are from, which has each object once."""
+    origins = defaultdict(list)
+    # dlib's whole pixels are the poorest copy.
+    for entry in sorted(entries, key=lambda entry: entry.format == "dlib"):
+        one_file = FORMATS[entry.format].one_file
+        origins[entry.format, entry.file if one_file else entry.file.parent].append(entry)
+    return list(origins.values())
 
 
 def _gap(entry: Entry, other: Entry) -> float:
@@ -109,14 +120,14 @@ def _with_details(sample: Sample, copy: Sample) -> Sample:
     return replace(sample, **{f: getattr(sample, f) or getattr(copy, f) for f in fields})
 
 
-def with_scheme(samples: list[Sample], scheme: Scheme) -> list[Sample]:
+def _with_scheme(samples: list[Sample], scheme: Scheme) -> list[Sample]:
     own = samples[0].scheme.point_names
     if own != scheme.point_names and set(own) == set(scheme.point_names):
         return [in_scheme(sample, scheme) for sample in samples]
     return [replace(sample, scheme=scheme) for sample in samples]
 
 
-def completed_scheme(samples: list[Sample]) -> Scheme:
+def _completed_scheme(samples: list[Sample]) -> Scheme:
     """The files' scheme, with what the shapes reveal: a built-in one, or mirror pairs."""
     scheme = samples[0].scheme
     for built_in in BUILT_IN_SCHEMES:

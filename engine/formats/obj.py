@@ -5,7 +5,7 @@ import zipfile
 
 import numpy as np
 
-from shapewright.engine.formats.base import text_file
+from shapewright.engine.formats.spelling import text_file
 from shapewright.engine.images import encode_image
 from shapewright.engine.records import Array, Image, Points
 

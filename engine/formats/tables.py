@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from shapewright.engine.formats.base import BadInput, InputFile, as_points, fold, number
+from shapewright.engine.formats.base import BadInput, InputFile
+from shapewright.engine.formats.parsing import fold, number
 from shapewright.engine.images import is_image
-from shapewright.engine.records import Points
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
@@ -23,6 +23,7 @@ _GROUPED = {
     for mark, group in (".,", ",.")
 }
 _UNIT = re.compile(r"|-|[(\[]\D*[)\]]|px|pixels?|[mcµ]?m|units?", re.IGNORECASE)
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _FRACTION = re.compile(r"[-+−]?[\d.,'’\s]*([.,])\d+")
 
 IsHeader = Callable[[list[str]], bool]
@@ -55,11 +56,13 @@ class Table:
     rows: list[tuple[int, list[str]]]
     """The rows below the header that hold anything, each with its line number."""
     delimiter: str
+    numeric: Sequence[int] = ()
+    """The columns that show the decimal mark. A date or an ID elsewhere may look like a number."""
 
     def numbers(self, cells: Iterable[str]) -> list[float]:
         return [self._number(cell) for cell in cells]
 
-    def points(self, row: list[str], columns: Sequence[int], width: int) -> Points:
+    def pairs(self, row: list[str], columns: Sequence[int], width: int) -> list[list[float]]:
         """The points in a row of `width` cells, with x and y in turn in these columns."""
         if len(row) <= max(columns) or any(row[width:]):
             raise BadInput(
@@ -67,15 +70,15 @@ class Table:
                 "Give it one for each, empty for an absent point."
             )
         values = self.numbers(row[column] for column in columns)
-        return as_points(list(zip(values[::2], values[1::2], strict=True)))
+        return [values[start : start + 2] for start in range(0, len(values), 2)]
 
     def _number(self, cell: str) -> float:
         if not cell:
             return math.nan
-        if self._decimal_mark is None and "," in cell and _GROUPED["."].fullmatch(cell):
+        if self._decimal_mark is None and _EITHER_WAY.fullmatch(cell):
             raise BadInput(
-                f"has “{cell}”, whose comma may mark thousands or decimals. "
-                "Save the numbers without thousands separators, and with a decimal point."
+                f"has “{cell}”, whose {'comma' if ',' in cell else 'point'} may mark thousands or "
+                "decimals. Save it as comma-separated CSV, with no thousands separators."
             )
         mark = self._decimal_mark or "."
         if len(cell) > 4 and _GROUPED[mark].fullmatch(cell):
@@ -84,14 +87,19 @@ class Table:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        """The mark of the first number that can be read in only one way."""
-        commas = False
-        for _, row in self.rows:
-            for match in filter(None, map(_FRACTION.fullmatch, row[1:])):
-                commas |= match[1] == ","
-                if not _GROUPED["." if match[1] == "," else ","].fullmatch(match[0]):
-                    return match[1]
-        return "," if commas and self.delimiter == ";" else None
+        """The mark of the first number that can be read in only one way; None if in doubt."""
+        doubtful, whole = [], False
+        for cell in (cell_at(row, column) for _, row in self.rows for column in self.numeric):
+            if _EITHER_WAY.fullmatch(cell):
+                doubtful.append(cell)
+            elif fraction := _FRACTION.fullmatch(cell):
+                return fraction[1]
+            whole |= cell.isdecimal()
+        # Semicolons come from spreadsheets that write decimal commas, and 1234 as 1.234.
+        semicolons = self.delimiter == ";"
+        if any("," in cell for cell in doubtful):
+            return "," if semicolons else None
+        return None if semicolons and whole and all(len(c) < 7 for c in doubtful) else "."
 
 
 def has_header(file: InputFile, is_header: IsHeader) -> bool:

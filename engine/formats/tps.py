@@ -3,9 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import (
+    NOT_UTF_8,
+    BadInput,
+    Format,
+    InputFile,
+    Read,
+    Written,
+    attempt,
+)
 from shapewright.engine.formats.frames import Y_UP
+from shapewright.engine.formats.naming import without_image_suffix
+from shapewright.engine.formats.parsing import (
+    THREE_D,
+    as_scale,
+    count_in,
+    declared_points,
+    minus_one_as_absent,
+    number,
+)
+from shapewright.engine.formats.skeletons import scheme_of
+from shapewright.engine.formats.spelling import absent_as_minus_one, point_lines, spell, text_file
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Points, Sample
 
@@ -25,12 +43,12 @@ def read(file: InputFile) -> Read:
     if not records:
         raise BadInput("has no record that starts with LM=. Export it again as TPS.")
     if any(blocks[0][0] == "LM3" for blocks in records):
-        raise BadInput(base.THREE_D)
+        raise BadInput(THREE_D)
     for index, blocks in enumerate(records):
         fields = {key: value for key, value, _ in blocks}
         label = fields.get("IMAGE") or fields.get("ID")
         place = f"record {index + 1}" + (f" ({label})" if label else "")
-        yield base.attempt(place, _parse, blocks, fields)
+        yield attempt(place, _parse, blocks, fields)
 
 
 def _split(lines: list[str]) -> list[list[_Block]]:
@@ -54,15 +72,17 @@ def _unquoted(line: str, value: str) -> str:
 
 
 def _parse(blocks: list[_Block], fields: dict[str, str]) -> Sample:
+    if "\ufffd" in fields.get("IMAGE", "") + fields.get("ID", ""):
+        raise BadInput(NOT_UTF_8)
     points = _points(blocks[0])
     if not len(points):
         raise BadInput("has no landmarks. Place some, or append its curves to them in tpsUtil.")
     return Sample(
         None,
         points,
-        base.scheme_of(len(points)),
+        scheme_of(len(points)),
         fields.get("IMAGE", ""),
-        scale=base.as_scale(base.number(fields.get("SCALE", ""))),
+        scale=as_scale(number(fields.get("SCALE", ""))),
         curves=tuple(_points(block) for block in blocks if block[0] == "POINTS"),
         specimen=fields.get("ID") or None,
         frame=Y_UP,
@@ -71,28 +91,28 @@ def _parse(blocks: list[_Block], fields: dict[str, str]) -> Sample:
 
 def _points(block: _Block) -> Points:
     _, count, lines = block
-    return base.minus_one_as_absent(base.declared_points(lines, base.count_in(count)))
+    return minus_one_as_absent(declared_points(lines, count_in(count)))
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    yield "", base.text_file(line for sample in samples for line in _render(sample))
+    yield "", text_file(line for sample in samples for line in _render(sample))
 
 
 def _render(sample: Sample) -> Iterator[str]:
     yield f"LM={len(sample.points)}"
-    yield from base.point_lines(base.absent_as_minus_one(sample.points))
+    yield from point_lines(absent_as_minus_one(sample.points))
     if sample.curves:
         yield f"CURVES={len(sample.curves)}"
     for curve in sample.curves:
         yield f"POINTS={len(curve)}"
-        yield from base.point_lines(base.absent_as_minus_one(curve))
+        yield from point_lines(absent_as_minus_one(curve))
     if is_image(sample.name) or sample.specimen is None:
         yield f"IMAGE={sample.name}"
     # geomorph names specimens by their ID, so each record gets one.
-    specimen = sample.specimen or base.without_image_suffix(sample.name)
+    specimen = sample.specimen or without_image_suffix(sample.name)
     yield f"ID={' '.join(specimen.splitlines())}"
     if sample.scale is not None:
-        yield f"SCALE={base.spell(sample.scale)}"
+        yield f"SCALE={spell(sample.scale)}"
 
 
 _HOLDS = ("absent", "scale", "curves", "specimen")

@@ -1,6 +1,5 @@
 """Candide's `.wfm` wireframes: vertices, triangles, and lists of animation and shape units."""
 
-import json
 import re
 from collections import deque
 from dataclasses import dataclass, field
@@ -8,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.formats.base import BadInput, count_in, numbers
+from shapewright.engine.formats.base import BadInput, decode
+from shapewright.engine.formats.parsing import count_in, numbers
 from shapewright.engine.records import Array
 
 MAX_BYTES = 5_000_000
@@ -94,8 +94,8 @@ def parse_wfm(data: bytes, name: str) -> Wfm:
 def _sections(data: bytes) -> dict[str, _Section]:
     sections, section, comment = {}, _Section(0), ""
     # The original's credits are in Latin-1, and only comments hold letters.
-    for line, text in enumerate(data.decode(json.detect_encoding(data), "replace").splitlines(), 1):
-        text = " ".join(text.replace("//", "#").split())
+    for line, text in enumerate(decode(data).splitlines(), 1):
+        text = " ".join(text.replace("//", "#").split()).rstrip(",; ")
         if heading := _HEADING.match(text.lower()):
             section, comment = _Section(line), ""
             if heading[1].endswith("list"):

@@ -1,16 +1,15 @@
 """Writing samples in any format, with their images if asked."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path, PurePosixPath
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.files import atomic_write
-from shapewright.engine.formats.base import Format, by_image, without_image_suffix
-from shapewright.engine.formats.frames import FRACTIONS, PIXELS, to_frame
+from shapewright.engine.files import atomic_write, free_name
+from shapewright.engine.formats.base import Format
+from shapewright.engine.formats.frames import CENTERED, FRACTIONS, PIXELS, Y_UP, to_frame
 from shapewright.engine.formats.losses import losses, some_of
+from shapewright.engine.formats.naming import by_image, safe_name, without_image_suffix
 from shapewright.engine.formats.registry import format_named
 from shapewright.engine.images import (
     encode_image,
@@ -26,8 +25,8 @@ from shapewright.engine.records import Problem, Progress, Sample, no_progress
 _FRAME_WORDS = {
     PIXELS: "pixels with y down",
     FRACTIONS: "fractions of the image",
-    "y up": "y up",
-    "centered": "y up from the image's center",
+    Y_UP: "y up",
+    CENTERED: "y up from the image's center",
 }
 
 
@@ -41,17 +40,19 @@ def write_dataset(
 ) -> list[Problem]:
     """Write samples of one scheme, and return what the format could not hold.
 
-    `out` is a folder, or the file of a one-file format. Images are put beside that file; to keep
-    all in one place, give a folder, and the file is `landmarks` with the format's suffix there.
+    `out` is a folder, or the file of a one-file format. Images are put beside that file, or, given
+    a folder, where the format's own tool looks for them.
     """
     kind, out = format_named(format), Path(out)
     samples = list(samples)
     if len({sample.scheme.n_points for sample in samples}) != 1:
         cause = "the samples differ in their number of points" if samples else "nothing is labelled"
         raise ShapewrightError(f"{out} was not written: {cause}. Export landmarks of one scheme.")
-    if kind.one_file and (out.is_dir() or (with_images and not out.suffix)):
-        out = out / f"landmarks{kind.suffix}"
-    folder = out.parent if kind.one_file else out
+    folder, file = places_of(out, kind, with_images)
+    bundled = with_images and kind.bundled_as is not None and folder == out
+    if bundled and all(sample.name.startswith("images/") for sample in samples):
+        # Images that came from such a folder would otherwise sink deeper with each export.
+        samples = [replace(sample, name=sample.name.removeprefix("images/")) for sample in samples]
 
     problems: list[Problem] = []
     samples = _with_safe_names(samples, kind, with_images, problems)
@@ -62,23 +63,34 @@ def write_dataset(
         if isinstance(item, Problem):
             problems.append(item)
         else:
-            files.append((_inside(folder, item[0]) if item[0] else out, item[1]))
+            files.append((_inside(folder, item[0]) if item[0] else file, item[1]))
     if with_images:
-        _write_images(samples, kind, folder, problems, progress)
+        _write_images(samples, kind, folder, "images/" if bundled else "", problems, progress)
     elif turned := [sample for sample in samples if _is_turned(sample.path)]:
         cause = "stored turned, with an EXIF tag that some tools ignore. Export the images too."
         problems.append(Problem(some_of(turned), cause))
-    for index, _ in enumerate(in_threads(lambda file: atomic_write(*file), files)):
+    for index, _ in enumerate(in_threads(lambda pair: atomic_write(*pair), files)):
         progress(1 if with_images else index / len(files), "Writing labels")
     return problems
+
+
+def places_of(out: Path, kind: Format, with_images: bool = False) -> tuple[Path, Path]:
+    """The folder that an export to `out` writes into, and where a one-file format's file is."""
+    if kind.one_file and not out.is_dir() and (out.suffix or not with_images):
+        return out.parent, out
+    return out, out / ((with_images and kind.bundled_as) or f"landmarks{kind.suffix}")
 
 
 def _with_safe_names(
     samples: list[Sample], kind: Format, with_images: bool, problems: list[Problem]
 ) -> list[Sample]:
     """Give each image one relative name of its own, on any file system."""
-    # Ultralytics pairs an image with its labels by stem alone.
-    by_stem = with_images and kind.suffix == ".txt"
+
+    def key(name: str) -> str:
+        return (
+            without_image_suffix(name) if with_images and kind.pairs_by_stem else name
+        ).casefold()
+
     names: dict[object, str] = {}
     taken: set[str] = set()
     renamed = []
@@ -90,26 +102,13 @@ def _with_safe_names(
             if with_images and sample.path:
                 wanted = _with_suffix(wanted, sample.path, kind)
             stem = without_image_suffix(wanted)
-            for attempt in count(2):
-                key = (without_image_suffix(wanted) if by_stem else wanted).casefold()
-                if key not in taken:
-                    break
-                wanted = f"{stem} ({attempt}){wanted[len(without_image_suffix(wanted)) :]}"
-            taken.add(key)
+            wanted = free_name(stem, wanted.removeprefix(stem), lambda name: key(name) in taken)
+            taken.add(key(wanted))
             names[image] = wanted
             if wanted != given:
                 problems.append(Problem(given, f"is named {wanted} in the export."))
         renamed.append(replace(sample, name=names[image]))
     return renamed
-
-
-def safe_name(name: str, makes_files: bool) -> str:
-    name = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]", "_", name.replace("\\", "/"))
-    if not makes_files:
-        return name
-    parts = [part for part in re.sub(r"^[A-Za-z]:", "", name).split("/") if part.strip(". ")]
-    # A leading dot would hide the file from the next import.
-    return "/".join(re.sub(r"^\.|:", "_", part) for part in parts) or "image"
 
 
 def _with_suffix(name: str, path: Path, kind: Format) -> str:
@@ -162,6 +161,7 @@ def _write_images(
     samples: Sequence[Sample],
     kind: Format,
     folder: Path,
+    prefix: str,
     problems: list[Problem],
     progress: Progress,
 ) -> None:
@@ -178,7 +178,7 @@ def _write_images(
             problems.append(Problem(sample.name, f"is not included: {error}"))
             continue
         for name in paths.get(sample.name, [sample.name]):
-            target = _inside(folder, name)
+            target = _inside(folder, prefix + name)
             if not target.is_file():
                 atomic_write(target, data)
             elif target.read_bytes() != data:

@@ -3,20 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from shapewright.engine.formats import base
-from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written
+from shapewright.engine.formats.base import BadInput, Format, InputFile, Read, Written, attempt
 from shapewright.engine.formats.coco import visibility
 from shapewright.engine.formats.frames import FRACTIONS
 from shapewright.engine.formats.labels import SPLITS
 from shapewright.engine.formats.losses import some_of
+from shapewright.engine.formats.naming import by_image, file_stems
+from shapewright.engine.formats.parsing import as_box, as_points, numbers
+from shapewright.engine.formats.skeletons import kind_of, scheme_of
+from shapewright.engine.formats.spelling import box_of, text_file
 from shapewright.engine.records import Array, Problem, Sample, Scheme
 
 _FRACTION = r"[ \t]+-?(?:[01](?:[.,]\d*)?|[.,]\d+|[\d.]+e[-+]\d+)"
 _FIRST_ROW = re.compile(rf"\d+(?:\.0*)?(?:{_FRACTION}){{6}}(?:\s|$)", re.IGNORECASE)
+_KPT_SHAPE = re.compile(r"^[^#\n]*kpt_shape", re.MULTILINE)
 _SUBSETS = {"train": "train", "test": "val"}
 _Settings = dict[str, Any]
 
@@ -28,12 +33,12 @@ def recognize(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Read:
-    rows = [base.numbers(line) for line in file.lines()]
+    rows = [numbers(line) for line in file.lines()]
     settings = _settings_for(file, {len(row) - 5 for row in rows})
     width = settings["kpt_shape"][1] if settings else _values_a_point(rows)
     split = next(filter(None, (SPLITS.get(p.name.lower()) for p in file.path.parents[:2])), None)
     for index, row in enumerate(rows):
-        yield base.attempt(f"object {index + 1}", _parse, row, width, settings, split)
+        yield attempt(f"object {index + 1}", _parse, row, width, settings, split)
 
 
 def _values_a_point(rows: list[list[float]]) -> int:
@@ -46,8 +51,7 @@ def _settings_for(label: InputFile, lengths: set[int]) -> _Settings:
     """The nearest YAML whose `kpt_shape` fits these rows."""
     for folder in label.path.parents:
         if folder not in label.memo:
-            found = (_load(InputFile(path)) for path in sorted(folder.glob("*.y*ml")))
-            label.memo[folder] = list(filter(None, found))
+            label.memo[folder] = _settings_in(folder)
         for settings in label.memo[folder]:
             count, width = settings["kpt_shape"]
             if count * width in lengths:
@@ -58,11 +62,23 @@ def _settings_for(label: InputFile, lengths: set[int]) -> _Settings:
     return {}
 
 
+def _settings_in(folder: Path) -> list[_Settings]:
+    """A broken YAML is not passed over, since the points' names and pairs would go unseen."""
+    files = map(InputFile, sorted(folder.glob("*.[yY]*[mM][lL]")))
+    loaded = {file.path.name: _load(file) for file in files if _KPT_SHAPE.search(file.head)}
+    if loaded and not any(loaded.values()):
+        raise BadInput(
+            f"depends on {min(loaded)}, which is not YAML with a line such as "
+            "“kpt_shape: [17, 3]”. Correct that file."
+        )
+    return list(filter(None, loaded.values()))
+
+
 def _load(file: InputFile) -> _Settings | None:
     import yaml
 
     try:
-        settings = yaml.safe_load(file.head) if "kpt_shape" in file.head else {}
+        settings = yaml.safe_load(file.head)
         count, width = settings["kpt_shape"]
     except (yaml.YAMLError, LookupError, TypeError, ValueError, RecursionError):
         return None
@@ -76,7 +92,7 @@ def _parse(row: list[float], width: int, settings: _Settings, split: str | None)
     # Without flags, Ultralytics takes a negative coordinate for an absent point.
     placed = (values >= 0).all(axis=1) & values.any(axis=1)
     flags = values[:, 2] if width == 3 else np.where(placed, 2, 0)
-    points = base.as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan))
+    points = as_points(np.where(flags[:, None] > 0, values[:, :2], np.nan))
     if np.nanmax(points, initial=0) > 2:
         raise BadInput("has points in pixels. Divide them by the image's width and height.")
     kind, x, y, box_width, box_height = row[:5]
@@ -84,7 +100,7 @@ def _parse(row: list[float], width: int, settings: _Settings, split: str | None)
         None,
         points,
         _scheme(settings, int(kind), len(points)),
-        box=base.as_box([x - box_width / 2, y - box_height / 2, box_width, box_height]),
+        box=as_box([x - box_width / 2, y - box_height / 2, box_width, box_height]),
         hidden=tuple(np.flatnonzero(flags == 1).tolist()) if (flags == 2).any() else (),
         split=split,
         frame=FRACTIONS,
@@ -93,11 +109,11 @@ def _parse(row: list[float], width: int, settings: _Settings, split: str | None)
 
 def _scheme(settings: _Settings, kind: int, count: int) -> Scheme:
     if not settings or settings["kpt_shape"][0] != count:
-        return base.scheme_of(count)
+        return scheme_of(count)
     names = settings.get("kpt_names")
-    names = names.get(kind) if isinstance(names, dict) else None
+    names = names.get(kind) if isinstance(names, dict) else settings.get("node_names")
     named = _is_list(names, count, (str, int))
-    scheme = base.scheme_of(tuple(map(str, names or ())) if named else count)
+    scheme = scheme_of(tuple(map(str, names or ())) if named else count)
     mirror = settings.get("flip_idx")
     # Tools that know no pairs write 0, 1, 2 and so on.
     if not _is_list(mirror, count, (int,)) or mirror == list(range(count)):
@@ -110,11 +126,11 @@ def _is_list(value: object, count: int, kinds: tuple[type, ...]) -> bool:
 
 
 def write(samples: Sequence[Sample]) -> Written:
-    groups = base.by_image(samples)
+    groups = by_image(samples)
     paths = _paths(samples)
-    stems = base.file_stems(paths.values())
+    stems = file_stems(paths.values())
     for name, group in groups.items():
-        yield f"labels/{stems[paths[name]]}.txt", base.text_file(map(_row, group))
+        yield f"labels/{stems[paths[name]]}.txt", text_file(map(_row, group))
     yield "data.yaml", _settings_file(samples)
     if beyond := [sample for sample in samples if _is_outside(sample).any()]:
         cause = "left out, as YOLO has no place for them."
@@ -125,7 +141,7 @@ def write(samples: Sequence[Sample]) -> Written:
 
 def _paths(samples: Sequence[Sample]) -> dict[str, str]:
     """Each image's path under `images`: in `train` or `val` if there are splits."""
-    groups, split = base.by_image(samples), any(sample.split for sample in samples)
+    groups, split = by_image(samples), any(sample.split for sample in samples)
     # Images that came from such a layout would otherwise sink deeper with each export.
     short = {name: re.sub(r"^(images|labels)/((train|val)/)?", "", name) for name in groups}
     unique = len(set(short.values())) == len(short)
@@ -144,7 +160,7 @@ def _is_outside(sample: Sample) -> Array:
 def _row(sample: Sample) -> str:
     flags = np.where(_is_outside(sample), 0, visibility(sample))
     points = np.where(flags[:, None] > 0, sample.points, 0)
-    left, top, width, height = base.box_of(sample)
+    left, top, width, height = box_of(sample)
     low, high = np.clip([(left, top), (left + width, top + height)], 0, 1)
     box = " ".join(f"{value:.8f}" for value in (*(low + high) / 2, *(high - low)))
     values = (f"{x:.8f} {y:.8f} {flag}" for (x, y), flag in zip(points, flags, strict=True))
@@ -156,13 +172,15 @@ def _settings_file(samples: Sequence[Sample]) -> bytes:
 
     scheme = samples[0].scheme
     used = {_SUBSETS[s.split or "train"] for s in samples} if any(s.split for s in samples) else ()
-    folders = [f"images/{subset}" for subset in sorted(used)] or ["images"]
+    # SLEAP finds the labels by replacing "/images", and has its own key for the names.
+    folders = [f"./images/{subset}" for subset in sorted(used)] or ["./images"]
     settings = {
         "train": folders[0],
         "val": folders[-1],
-        "names": {0: base.kind_of(scheme)},
+        "names": {0: kind_of(scheme)},
         "kpt_shape": [scheme.n_points, 3],
         "kpt_names": {0: list(scheme.point_names)},
+        "node_names": list(scheme.point_names),
         **({} if scheme.mirror is None else {"flip_idx": list(map(int, scheme.mirror))}),
     }
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None).encode()
@@ -177,6 +195,7 @@ FORMAT = Format(
     write,
     holds=("absent", "hidden", "names", "mirror", "box", "split"),
     frame=FRACTIONS,
+    pairs_by_stem=True,
     opens=(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"),
     image_paths=lambda samples: {n: [f"images/{path}"] for n, path in _paths(samples).items()},
 )

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+import yaml
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import read_dataset
@@ -37,7 +38,7 @@ def test_pycocotools_loads_and_scores_our_coco(tmp_path):
     (annotation,) = loaded.loadAnns(loaded.getAnnIds(catIds=1))
     assert annotation["keypoints"] == [10.5, 20.25, 2, 70, 12, 1, 0, 0, 0]
     assert loaded.cats[1]["skeleton"] == [[1, 2], [2, 3]]
-    assert (tmp_path / "out" / loaded.imgs[annotation["image_id"]]["file_name"]).is_file()
+    assert (tmp_path / "out/images" / loaded.imgs[annotation["image_id"]]["file_name"]).is_file()
     assert len(loaded.loadRes([{**annotation, "score": 1}]).anns) == 1
 
 
@@ -49,6 +50,26 @@ def test_menpo_reads_our_files_to_the_same_coordinates(tmp_path, format):
     image = menpo.import_image(tmp_path / "out" / "a.jpg")
     (landmarks,) = menpo.import_landmark_file(file, asset=image).values()
     assert_points(landmarks.points[:, ::-1], POINTS)
+
+
+@pytest.mark.parametrize(
+    ("format", "file"),
+    [("coco", "annotations/person_keypoints_default.json"), ("cvat", "annotations.xml")],
+)
+def test_a_folder_with_images_is_laid_out_as_datumaro_demands(tmp_path, format, file):
+    samples = [sample_in(tmp_path / "in", name) for name in ("a.jpg", "s/a.jpg")]
+    for out in (tmp_path / "once", tmp_path / "again"):
+        export(samples, out, format)
+        files = {path.relative_to(out).as_posix() for path in out.rglob("*.*")}
+        assert files == {file, "images/a.jpg", "images/s/a.jpg"}
+        samples = read_dataset(out)
+
+
+def test_sleap_finds_the_labels_and_names_of_our_yolo(tmp_path):
+    export([sample_in(tmp_path / "in", split="train")], tmp_path / "out", "yolo")
+    settings = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
+    assert (tmp_path / "out" / settings["train"].replace("/images", "/labels") / "a.txt").is_file()
+    assert settings["node_names"] == ["nose", "left ear", "tail"]
 
 
 NAN = float("nan")

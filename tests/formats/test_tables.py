@@ -17,7 +17,7 @@ from shapewright.engine.formats.labels import (
     read_labels,
 )
 from shapewright.engine.formats.tables import write_table
-from tests.formats.making import POINTS, assert_points, export, sample_in, save_text
+from tests.formats.making import POINTS, SCHEME, assert_points, export, sample_in, save_text
 
 
 def decimal_commas(text):
@@ -95,6 +95,10 @@ def test_label_tables_as_spreadsheets_save_them(tmp_path, variant):
         ("id;x1;y1\na;1.234;5,5", (1234, 5.5)),
         ("id;x1;y1\na;1 234,5;−5", (1234.5, -5)),
         ("id;x1;y1\na;1,234;5", (1.234, 5)),
+        ("id;date;x1;y1\na;12.03.2020;893,561;5", (893.561, 5)),
+        ("id;version;x;y\na;1.2;893,561;5", (893.561, 5)),
+        ("x1;y1\n5,5;1.234", (5.5, 1234)),
+        ("id;x1;y1\na;893.561;5", (893.561, 5)),
         ("id,x1,y1\n,px,px\na,1.234,5E+01", (1.234, 50)),
     ],
 )
@@ -102,9 +106,42 @@ def test_the_other_numbers_tell_thousands_from_decimals(tmp_path, text, expected
     assert_points(read_dataset(save_text(tmp_path / "a.csv", text))[0].points, [expected])
 
 
-def test_a_number_that_could_be_either_is_named(tmp_path):
-    data = read_dataset(save_text(tmp_path / "a.csv", 'id,x1,y1\na,"1,234",5'))
-    assert not data and "“1,234”" in data.problems[0].cause
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('id,x1,y1\na,"1,234",5', "“1,234”"),
+        ("id;x1;y1\na;1.234;567", "“1.234”"),
+        ("image,point,x,y\na,1,10,5,20,25", "6 cells under 4"),
+        ("image,point,x,y\na,1,10", "3 cells under 4"),
+    ],
+)
+def test_numbers_that_could_be_read_in_two_ways_are_named(tmp_path, text, cause):
+    data = read_dataset(save_text(tmp_path / "a.csv", text))
+    assert not data and cause in data.problems[0].cause
+
+
+def test_an_absent_points_row_may_end_early(tmp_path):
+    (sample,) = read_dataset(save_text(tmp_path / "a.csv", "image,point,x,y\na,1,5,6\na,2,"))
+    assert_points(sample.points, [(5, 6), (float("nan"),) * 2])
+
+
+def test_a_tps_name_in_another_encoding_is_named_but_a_comment_does_no_harm(tmp_path):
+    text = "LM=1\n1 2\nID=Müller\nLM=1\n3 4\nID=b\nCOMMENT=Flügel\n"
+    (tmp_path / "a.tps").write_bytes(text.encode("cp1252"))
+    data = read_dataset(tmp_path / "a.tps")
+    assert [sample.specimen for sample in data] == ["b"]
+    assert "not UTF-8" in data.problems[0].cause
+
+
+def test_yolo_settings_are_used_in_any_letter_case_or_else_named(tmp_path):
+    out = tmp_path / "out"
+    export([sample_in(tmp_path / "in")], out, "yolo")
+    settings = (out / "data.yaml").rename(out / "DATA.YAML")
+    save_text(out / "args.yaml", "model:\n  kpt_shape: null")
+    assert read_dataset(out)[0].scheme.point_names == SCHEME.point_names
+    save_text(settings, "kpt_shape: [3, 3")
+    data = read_dataset(out)
+    assert not data and "DATA.YAML" in data.problems[0].cause
 
 
 def test_one_person_typed_in_several_ways_is_one_person(tmp_path):

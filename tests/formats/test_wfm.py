@@ -59,6 +59,7 @@ PYRAMID = """\
         PYRAMID.replace(".", ",").replace("LIST:", "list").encode(),
         PYRAMID.replace("small", "Linköping").encode("latin-1"),
         PYRAMID.encode("utf-16"),
+        PYRAMID.replace("\n", ";;\n").encode(),
     ],
 )
 def test_a_wireframe_reads_the_same_however_it_is_saved(saved):

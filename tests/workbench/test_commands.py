@@ -74,6 +74,7 @@ def test_import_lists_what_it_skipped_and_takes_a_labels_table(run, photos, tmp_
     (tmp_path / "split.csv").write_text("image,split\nrendered-01-1.jpg,test\n")
     done = run("import", photos, "--project", "new", "--labels", "split.csv")
     assert (done.status, done.out) == (0, "Added 18 images and 15 labelled objects.\n")
+    assert "split.csv has no labels for rendered-01-2.jpg" in done.err
     assert "broken.jpg" in done.err
     assert count_by(open_project("new"), "split") == {"test": 1}
     assert run("import", photos, "--project", "new").out.startswith("Added nothing new.")

@@ -9,6 +9,7 @@ import pytest
 from shapewright.db import images
 from shapewright.db.imports import list_imports, undo_import
 from shapewright.db.labels import accepted_labels
+from shapewright.db.landmarks import Landmarks, Origin
 from shapewright.db.objects import image_history, objects_in
 from shapewright.db.project import open_project
 from shapewright.db.revisions import Edit, append_revision
@@ -28,14 +29,12 @@ def points_by_name(project):
     return {label.sample.name: label.sample.points for label in accepted_labels(project)}
 
 
-def drag(project, name, by=5.0):
+def drag(project, name, by=5.0, state="accepted"):
     """Move an image's points as the editor would, and return them."""
     image = images.list_images(project, images.ImageFilter(name_contains=name))[0]
     record = objects_in(project, [image.id])[image.id][0]
     moved = replace(record.head.landmarks, points=record.head.landmarks.points + by)
-    append_revision(
-        project, Edit(image.id, moved, "editor", "accepted", record.key, record.head.key)
-    )
+    append_revision(project, Edit(image.id, moved, "editor", state, record.key, record.head.key))
     return moved.points
 
 
@@ -87,6 +86,34 @@ def test_a_persons_edit_is_replaced_only_on_request_and_undo_brings_it_back(labe
     assert len(accepted_labels(labelled)) == 15
 
 
+def test_undo_brings_back_a_label_and_the_draft_over_it(labelled, faces):
+    accepted, drafted = drag(labelled, FIRST), drag(labelled, FIRST, state="draft")
+    import_source(labelled, faces, replace=True)
+    undo_import(labelled, list_imports(labelled)[0].id)
+    np.testing.assert_array_equal(points_by_name(labelled)[FIRST], accepted)
+    np.testing.assert_array_equal(image_history(labelled, 1)[0].landmarks.points, drafted)
+
+
+def test_a_suggestion_that_an_undo_brought_back_gives_way_to_the_next_import(labelled, photos):
+    (image, *_) = images.list_images(labelled, images.ImageFilter("unlabelled"))
+    sample = replace(accepted_labels(labelled)[0].sample, path=None, name=image.name)
+    suggested = Landmarks.from_sample(sample, current_scheme(labelled).point_ids, Origin.SUGGESTED)
+    append_revision(labelled, Edit(image.id, suggested, "model", "draft"))
+    write_dataset([sample], photos, "pts")
+    for _ in range(2):
+        counts = import_source(labelled, photos).counts
+        assert (counts["objects"], counts["conflicts"]) == (1, 0)
+        undo_import(labelled, list_imports(labelled)[0].id)
+
+
+def test_a_table_saved_as_unicode_text_labels_images_without_landmarks(project, photos):
+    table = photos / "labels.csv"
+    (photos / "labels.txt").write_text(table.read_text().replace(",", "\t"), "utf-16")
+    table.unlink()
+    import_source(project, photos)
+    assert sum(images.count_by(project, "person").values()) == 18
+
+
 def test_replacing_spares_edits_made_after_the_preview(labelled, faces):
     drag(labelled, FIRST)
     plan = plan_import(labelled, scan_source(labelled, faces))
@@ -132,7 +159,7 @@ def test_named_points_in_another_order_land_on_their_names(project, faces, tmp_p
     first, second = read_dataset(faces)[:2]
     for sample, names, order in ((first, "abc", [0, 8, 30]), (second, "cab", [30, 0, 8])):
         named = replace(sample, points=sample.points[order], scheme=Scheme("x", tuple(names)))
-        write_dataset([named], tmp_path / names, "coco", with_images=True)
+        write_dataset([named], tmp_path / names / "a.json", "coco", with_images=True)
         import_source(project, tmp_path / names)
     np.testing.assert_allclose(points_by_name(project)[second.name], second.points[[0, 8, 30]])
 

@@ -22,7 +22,9 @@ def import_(
     """Add images and landmarks to a project, creating it if need be."""
     from shapewright.db.project import open_project
     from shapewright.engine.errors import ShapewrightError
+    from shapewright.workbench.commands.reading import read_table_for
     from shapewright.workbench.tasks.importing import describe, import_source
+    from shapewright.workbench.tasks.wording import counted
 
     if not source.exists():
         raise ShapewrightError(f"{source} does not exist. Check the path.")
@@ -40,6 +42,9 @@ def import_(
     if not plan.images or (plan.problems and not any(plan.counts.values())):
         raise ShapewrightError(f"Nothing in {source} could be imported. Correct the above.")
     print(describe(plan, replace))
+    if labels:
+        table = read_table_for([image.found.name for image in plan.images], labels)
+        say(f"Took the labels of {counted(len(table), 'image')} from {labels.name}.")
     if plan.counts["conflicts"] and not replace:
         differing = [image.found.name for image in plan.images if image.conflicts]
         list_problems("Landmarks that differ from the project's", differing)

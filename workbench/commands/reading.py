@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.formats.labels import Labels
+from shapewright.engine.formats.losses import first_few
 from shapewright.engine.records import Sample
-from shapewright.workbench.commands.terminal import list_problems, progress_bar
+from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
 from shapewright.workbench.tasks.labelling import given_fields, labels_from_table
 from shapewright.workbench.tasks.sources import read_source
 
@@ -24,5 +26,14 @@ def read_labelled(
         )
     if labels is None:
         return list(data)
-    table = labels_from_table(list({sample.name: None for sample in data}), labels)
+    table = read_table_for([sample.name for sample in data], labels)
     return [replace(sample, **given_fields(table.get(sample.name))) for sample in data]
+
+
+def read_table_for(names: list[str], path: Path) -> dict[str, Labels]:
+    """The table's labels by image. A mistyped name would go unseen, so the rest are named."""
+    names = list(dict.fromkeys(names))
+    table = labels_from_table(names, path)
+    if rest := [name for name in names if name not in table]:
+        say(f"{path.name} has no labels for {first_few(rest)}.")
+    return table

@@ -1,16 +1,16 @@
 """Backing up a project while it is in use, and restoring it. A backup is the folder as a zip."""
 
-import os
 import time
-import uuid
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from shapewright.db.backup import files_needed, is_sound, snapshot
 from shapewright.db.project import DATABASE, Project, open_project
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.files import atomic_file
 from shapewright.engine.formats.archives import unpack
 from shapewright.engine.records import Problem, Progress, no_progress
 
@@ -26,22 +26,13 @@ def back_up(project: Project, out: Path, progress: Progress = no_progress) -> li
     """Write the zip `out`, whole or not at all. Returns the files that the project has lost."""
     if out.exists():
         raise ShapewrightError(f"{out} already exists, and a backup replaces nothing. Rename it.")
-    partial = out.parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            missing = _write(project, partial, progress)
-            # A file that was deleted with its row meanwhile is not lost: the snapshot is too old.
-            while missing.keys() - files_needed(project).keys():
-                missing = _write(project, partial, progress)
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise ShapewrightError(
-            f"The backup {out} could not be made: {error}. "
-            "Choose another place, or free some space."
-        ) from error
+    with atomic_file(out) as file:
+        missing = _write(project, file, out.parent, progress)
+        # A file that was deleted with its row meanwhile is not lost: the snapshot is too old.
+        while missing.keys() - files_needed(project).keys():
+            file.seek(0)
+            file.truncate()
+            missing = _write(project, file, out.parent, progress)
     return _problems(missing)
 
 
@@ -71,9 +62,9 @@ def restore(backup: Path, folder: Path, progress: Progress = no_progress) -> lis
     return _problems(missing)
 
 
-def _write(project: Project, path: Path, progress: Progress) -> dict[str, str]:
+def _write(project: Project, out: BinaryIO, scratch: Path, progress: Progress) -> dict[str, str]:
     """Files are whole before a row refers to them, so those on disk cover an earlier snapshot."""
-    with path.open("wb") as out, TemporaryDirectory(prefix=".", dir=path.parent) as aside:
+    with TemporaryDirectory(prefix=".", dir=scratch) as aside:
         progress(0.0, "Copying the landmarks")
         missing = snapshot(project, Path(aside))
         # Images go last, since training replaces models while they are being copied.
@@ -86,9 +77,10 @@ def _write(project: Project, path: Path, progress: Progress) -> dict[str, str]:
                     archive.write(project.folder / file, file)
                 except FileNotFoundError:
                     continue
+                except PermissionError:
+                    cause = "cannot be read, so no backup was made. Check its permissions."
+                    raise ShapewrightError(f"{project.folder / file} {cause}") from None
                 missing.pop(file, None)
-        out.flush()
-        os.fsync(out.fileno())
     return missing
 
 

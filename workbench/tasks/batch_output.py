@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.formats.naming import safe_name
 from shapewright.engine.formats.registry import format_named
-from shapewright.engine.formats.writing import safe_name
+from shapewright.engine.formats.writing import places_of
 from shapewright.engine.records import Problem, Sample, Scheme
-from shapewright.workbench.tasks.wording import counted
+from shapewright.workbench.tasks.masks import MASK, mask_stems
+from shapewright.workbench.tasks.staging import refusal
 
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".tps": "tps", ".xml": "dlib", ".json": "coco"}
 
@@ -31,10 +33,8 @@ class Output:
 def plan_output(out: Path, format: str | None, with_masks: bool) -> Output:
     format = format or _FORMAT_BY_SUFFIX.get(out.suffix.lower(), "pts")
     kind = format_named(format)
-    if kind.one_file and not out.is_dir():
-        folder, file, masks = out.parent, out, out.with_name(f"{out.stem}-masks")
-    else:
-        folder, file, masks = out, out / f"landmarks{kind.suffix}", out / "masks"
+    folder, file = places_of(out, kind)
+    masks = out / "masks" if out == folder else out.with_name(f"{out.stem}-masks")
     for needed in (folder, *folder.parents, *([masks] if with_masks else [])):
         if needed.is_file():
             raise ShapewrightError(f"{needed} is a file, but a folder is needed there. Name one.")
@@ -44,11 +44,7 @@ def plan_output(out: Path, format: str | None, with_masks: bool) -> Output:
 def refuse_to_replace(output: Output, names: Collection[str]) -> None:
     """Raise if the first object in any of these images would be written over an existing file."""
     if taken := [path for path in _files(output, names) if path.exists()]:
-        others = f" and {counted(len(taken) - 1, 'other file')}" if taken[1:] else ""
-        raise ShapewrightError(
-            f"Nothing was fitted, because that would replace {taken[0]}{others}. "
-            "Write somewhere else, or add --overwrite."
-        )
+        raise refusal("fitted", taken)
 
 
 def _files(output: Output, names: Collection[str]) -> Iterator[Path]:
@@ -61,4 +57,4 @@ def _files(output: Output, names: Collection[str]) -> Iterator[Path]:
         written = (item for item in kind.write(blanks) if not isinstance(item, Problem))
         yield from (output.folder / name for name, _ in written)
     if output.masks and output.masks.exists():
-        yield from (output.masks / f"{Path(name).with_suffix('')}-mask.png" for name in safe)
+        yield from (output.masks / (stem + MASK) for stem in mask_stems(names))

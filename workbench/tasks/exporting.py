@@ -17,7 +17,9 @@ from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats.registry import format_named
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Dataset, Problem, Progress, no_progress
-from shapewright.workbench.tasks.landmark_files import Selection, files_in, write_landmarks
+from shapewright.workbench.tasks.labelling import given_fields
+from shapewright.workbench.tasks.landmark_files import Selection, write_landmarks
+from shapewright.workbench.tasks.staging import files_in
 from shapewright.workbench.tasks.wording import counted
 
 Content = Literal["labels", "fits", "both"]
@@ -58,7 +60,8 @@ def prepare_download(
         )
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        out = folder / f"{stem}{kind.suffix}" if kind.one_file else folder
+        as_file = kind.one_file and not (with_images and kind.bundled_as)
+        out = folder / f"{stem}{kind.suffix}" if as_file else folder
         lost = write_landmarks(selection, out, format, with_images=with_images, progress=progress)
         files = files_in(folder)
         if files == [out]:
@@ -95,9 +98,5 @@ def _fit_remaining(project: Project, progress: Progress) -> Dataset:
     remaining = list_images(project, ImageFilter(skipped=False))
     images = {image.name: image for image in remaining if image.status != "labelled"}
     fitted = fit_images(open_model(record), {i.path: name for name, i in images.items()}, progress)
-    details = ("person", "session", "split", "scale")
-    samples = (
-        replace(s, scheme=stored.scheme, **{d: getattr(images[s.name], d) for d in details})
-        for s in fitted
-    )
+    samples = (replace(s, scheme=stored.scheme, **given_fields(images[s.name])) for s in fitted)
     return replace(fitted, samples=tuple(samples))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,8 +16,9 @@ from shapewright.db.images import ImageRecord, images_by_digest, list_images
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.files import absolute
 from shapewright.engine.formats import read_dataset
-from shapewright.engine.formats.labels import Labels, match_labels, read_labels
+from shapewright.engine.formats.labels import Labels, labels_in, match_labels
 from shapewright.engine.formats.locating import files_under
 from shapewright.engine.images import decode_image
 from shapewright.engine.inference import infer_scheme
@@ -31,10 +32,11 @@ from shapewright.engine.records import (
     part_of,
 )
 from shapewright.workbench.tasks import sources
+from shapewright.workbench.tasks.labelling import given_fields
 from shapewright.workbench.tasks.parallel import map_in_threads
 from shapewright.workbench.tasks.projects import open_existing
 
-_DETAILS = ("person", "session", "split", "scale")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ def scan_source(
     pts_origin: int = 1,
 ) -> Scan:
     """Landmarks that come with no image at all look for theirs among the project's."""
-    source = Path(os.path.abspath(source.expanduser()))  # noqa: PTH100 (keeps a link's name)
+    source = absolute(source)
     data = sources.read_source(source, images, part_of(progress, 0, 0.2), pts_origin)
     if data.samples and not any(sample.path for sample in data):
         data = _on_own_images(project, source, data, pts_origin)
@@ -116,7 +118,7 @@ def _labelled_images(data: Dataset) -> list[FoundImage]:
         if sample.path is not None:
             by_path.setdefault(sample.path, []).append(sample)
     return [
-        FoundImage(path, samples[0].name or path.name, _details(samples[0]), tuple(samples))
+        FoundImage(path, samples[0].name or path.name, given_fields(samples[0]), tuple(samples))
         for path, samples in by_path.items()
     ]
 
@@ -125,33 +127,24 @@ def _unlabelled_images(data: Dataset, source: Path, images: Path | None) -> list
     if folder := sources.project_folder(source):
         with closing(open_existing(folder)) as other:
             records = [image for image in list_images(other) if image.status != "labelled"]
-        return [FoundImage(image.path, image.name, _details(image)) for image in records]
+        return [FoundImage(image.path, image.name, given_fields(image)) for image in records]
     paths = [path for path in data.unlabelled if not sources.is_stored_copy(path)]
     if not paths:
         return []
     # Name them from the same folder as the reader named the labelled ones.
     roots = {s.path.parents[s.name.count("/")] for s in data if s.path}
-    given = Path(os.path.abspath(images)) if images else source  # noqa: PTH100
+    given = absolute(images or source)
     roots |= {path.parent for path in paths} | ({given} if given.is_dir() else set())
     names = sources.names_under(paths, list(roots))
     table = _label_tables(Path(os.path.commonpath(list(roots))))
     labels = match_labels([*names.values(), *{sample.name for sample in data}], table)
-    return [FoundImage(path, name, _details(labels.get(name))) for path, name in names.items()]
+    return [FoundImage(path, name, given_fields(labels.get(name))) for path, name in names.items()]
 
 
 def _label_tables(root: Path) -> dict[str, Labels]:
-    table: dict[str, Labels] = {}
-    for path in files_under(root):
-        # The reader has already reported the tables that are faulty.
-        with suppress(ShapewrightError):
-            rows = read_labels(path) if path.suffix.lower() in (".csv", ".tsv") else {}
-            folder = path.parent.relative_to(root)
-            table |= {(folder / image).as_posix(): row for image, row in rows.items()}
-    return table
-
-
-def _details(record: object) -> dict[str, Any]:
-    return {name: value for name in _DETAILS if (value := getattr(record, name, None))}
+    tables = (path for path in files_under(root) if path.suffix.lower() in _TABLE_SUFFIXES)
+    # The reader has already reported the tables that are faulty.
+    return labels_in(tables, root, problems=[])
 
 
 def _check(project: Project, found: FoundImage) -> FoundImage | Problem:

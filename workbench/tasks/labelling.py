@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,8 +21,10 @@ def apply_labels(project: Project, labels: Mapping[str, Labels]) -> dict[int, di
     return {image.id: {f: getattr(image, f) for f in given[image.id]} for image in images}
 
 
-def given_fields(labels: Labels | None) -> dict[str, Any]:
-    return {field: value for field, value in asdict(labels or Labels()).items() if value}
+def given_fields(record: object) -> dict[str, Any]:
+    """The person, session, split and scale of an image, a sample or labels, as far as given."""
+    fields = ("person", "session", "split", "scale")
+    return {field: value for field in fields if (value := getattr(record, field, None))}
 
 
 def labels_from_table(names: Sequence[str], path: Path) -> dict[str, Labels]:

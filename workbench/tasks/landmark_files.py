@@ -1,17 +1,17 @@
 """Landmarks onto disk, without replacing anybody's files."""
 
-import filecmp
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import write_dataset
 from shapewright.engine.formats.registry import format_named
 from shapewright.engine.formats.tables import write_table
+from shapewright.engine.formats.writing import places_of
 from shapewright.engine.images import is_image
 from shapewright.engine.records import Problem, Progress, Sample, no_progress
+from shapewright.workbench.tasks.staging import staged
 from shapewright.workbench.tasks.wording import counted
 
 
@@ -44,39 +44,15 @@ def write_landmarks(
     Nothing is written if that would change an existing file, unless `overwrite` allows it.
     """
     kind = format_named(format)
-    as_file = kind.one_file and not out.is_dir() and bool(out.suffix or not with_images)
-    folder = out.parent if as_file else out
+    folder, _ = places_of(out, kind, with_images)
     if folder.is_file():
         raise ShapewrightError(f"{folder} is a file, but {kind.title} needs a folder. Name one.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=folder) as aside:
-        target = Path(aside, out.name) if as_file else Path(aside)
+    with staged(folder, overwrite, is_precious=is_image) as aside:
+        target = aside / out.relative_to(folder)
         samples = selection.samples
         lost = write_dataset(samples, target, format, with_images=with_images, progress=progress)
         if selection.labelled and selection.fitted:
             names = dict.fromkeys((sample.name,) for sample in selection.fitted)
-            listing = f"{out.stem}-model-labelled.csv" if as_file else "model-labelled.csv"
-            Path(aside, listing).write_bytes(write_table(("image",), names))
-        _move_in(Path(aside), folder, overwrite)
+            listing = "model-labelled.csv" if out == folder else f"{out.stem}-model-labelled.csv"
+            (aside / listing).write_bytes(write_table(("image",), names))
     return [*selection.left_out, *lost]
-
-
-def _move_in(aside: Path, folder: Path, overwrite: bool) -> None:
-    moves = {path: folder / path.relative_to(aside) for path in files_in(aside)}
-    changed = [
-        old for new, old in moves.items() if old.exists() and not filecmp.cmp(new, old, False)
-    ]
-    if protected := [old for old in changed if not overwrite or is_image(old)]:
-        others = f" and {counted(len(protected) - 1, 'other file')}" if protected[1:] else ""
-        remedy = "" if any(map(is_image, protected)) else ", or add --overwrite"
-        raise ShapewrightError(
-            f"Nothing was written, because it would replace {protected[0]}{others}. "
-            f"Write somewhere else{remedy}."
-        )
-    for new, old in moves.items():
-        old.parent.mkdir(parents=True, exist_ok=True)
-        new.replace(old)
-
-
-def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())

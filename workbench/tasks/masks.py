@@ -1,21 +1,19 @@
 """The masks and cut-outs of fitted objects, as PNG files."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.files import atomic_write
-from shapewright.engine.formats.writing import safe_name
+from shapewright.engine.files import atomic_write, free_name
+from shapewright.engine.formats.naming import safe_name, without_image_suffix
 from shapewright.engine.images import encode_image, read_image
 from shapewright.engine.records import Image, Points, Progress, Sample, Scheme, no_progress
 from shapewright.engine.segmentation import cut_out, mask_of, outline
 from shapewright.workbench.tasks.parallel import map_in_threads
+from shapewright.workbench.tasks.staging import staged
 
-_MASK, _CUT_OUT = "-mask.png", "-cutout"
+MASK, _CUT_OUT = "-mask.png", "-cutout"
 
 
 def mask_files(
@@ -24,7 +22,7 @@ def mask_files(
     """By file name: one mask, white on every object, and then a cut-out of each object."""
     outlines = [outline(shape, scheme) for shape in shapes]
     mask = mask_of(outlines, image.shape[1::-1])
-    files = {stem + _MASK: encode_image(mask.view(np.uint8) * np.uint8(255), ".png")}
+    files = {stem + MASK: encode_image(mask.view(np.uint8) * np.uint8(255), ".png")}
     for number, polygon in enumerate(outlines, 1):
         if (piece := cut_out(image, polygon)) is not None:
             ending = f"-{number}.png" if len(outlines) > 1 else ".png"
@@ -46,40 +44,26 @@ def write_masks(
     for sample in samples:
         if sample.path is not None:
             by_image.setdefault(sample.path, []).append(sample)
-    stems = _stems({path: same[0].name or path.name for path, same in by_image.items()})
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=folder) as aside:
+    stems = mask_stems([same[0].name or path.name for path, same in by_image.items()])
+    with staged(folder, overwrite) as aside:
 
-        def write(path: Path) -> list[str]:
+        def write(item: tuple[Path, str]) -> int:
+            path, stem = item
             shapes = [sample.points for sample in by_image[path]]
-            files = mask_files(read_image(path), shapes, samples[0].scheme, stems[path])
+            files = mask_files(read_image(path), shapes, samples[0].scheme, stem)
             for name, data in files.items():
-                atomic_write(Path(aside, name), data)
-            return list(files)
+                atomic_write(aside / name, data)
+            return len(files)
 
-        written = map_in_threads(write, list(by_image), progress, "Cutting out image")
-        moves = {Path(aside, name): folder / name for names in written for name in names}
-        for new, old in moves.items():
-            if not overwrite and old.exists() and old.read_bytes() != new.read_bytes():
-                raise ShapewrightError(
-                    f"No mask was written, because that would replace {old}. "
-                    "Write somewhere else, or add --overwrite."
-                )
-        for new, old in moves.items():
-            old.parent.mkdir(parents=True, exist_ok=True)
-            new.replace(old)
-    return len(moves)
+        items = list(zip(by_image, stems, strict=True))
+        return sum(map_in_threads(write, items, progress, "Cutting out image"))
 
 
-def _stems(names: dict[Path, str]) -> dict[Path, str]:
+def mask_stems(names: Iterable[str]) -> list[str]:
     """`a.jpg` and `A.png` would share a stem on some file systems, so the second is numbered."""
-    seen: Counter[str] = Counter()
-    stems = {}
-    for path, name in names.items():
-        stem = Path(safe_name(name, makes_files=True)).with_suffix("").as_posix()
-        while seen[stem.casefold()]:
-            seen[stem.casefold()] += 1
-            stem = f"{stem} ({seen[stem.casefold()]})"
-        seen[stem.casefold()] += 1
-        stems[path] = stem
-    return stems
+    stems: dict[str, str] = {}
+    for name in names:
+        wanted = without_image_suffix(safe_name(name, makes_files=True))
+        stem = free_name(wanted, "", lambda stem: stem.casefold() in stems)
+        stems[stem.casefold()] = stem
+    return list(stems.values())

@@ -10,6 +10,7 @@ from typing import IO
 
 from shapewright.db.folder import DATABASE, is_project
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.files import absolute
 from shapewright.engine.formats import archives, read_dataset
 from shapewright.engine.formats.locating import files_under
 from shapewright.engine.images import is_image
@@ -39,8 +40,7 @@ def image_files(sources: Sequence[Path]) -> dict[Path, str]:
     """The images among these files, folders and projects, each with a name that tells it apart."""
     stored: dict[Path, str] = {}
     roots: dict[Path, Path] = {}
-    for source in sources:
-        source = Path(os.path.abspath(source))  # noqa: PTH100 (a linked file keeps its name)
+    for source in map(absolute, sources):
         if folder := project_folder(source):
             from shapewright.db.images import list_images
             from shapewright.workbench.tasks.projects import open_existing
