@@ -18,6 +18,8 @@ from shapewright.engine.shape.procrustes import align
 # one, and the best of a blind search's hundreds of starts must be better than a single fit.
 CONVINCING = 0.72
 _FOUND_BLINDLY = 0.58
+# Below this, a fit was often still on its way when its steps ran out, so it runs once more.
+SETTLED = 0.87
 # A box of this share of the image's area says nothing about where the object is.
 WHOLE_IMAGE = 0.95
 # Turns in radians, and scales.
@@ -141,10 +143,17 @@ class Locator:
     def _best_of(self, starts: Iterable[Points], retries: Iterable[Points] = ()) -> Attempt:
         """The best of all `starts`, then of `retries` until a fit convinces."""
         best = _best(map(self.from_shape, self.in_both_hands(starts)))
+        if self.calibration.quality(best.trace) < SETTLED:
+            best = _best([best, self._continued(best)])
         waiting = self.in_both_hands(retries)
         while not self._convinces(best) and (start := next(waiting, None)) is not None:
             best = _best([best, self.from_shape(start)])
         return best
+
+    def _continued(self, attempt: Attempt) -> Attempt:
+        again = self.from_shape(attempt.points)
+        stages = np.concatenate([attempt.trace.stages[:-1], again.trace.stages])
+        return replace(again, trace=replace(again.trace, stages=stages))
 
     def _convinces(self, attempt: Attempt) -> bool:
         return self.calibration.quality(attempt.trace) >= CONVINCING

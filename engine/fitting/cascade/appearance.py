@@ -6,8 +6,9 @@ import numpy as np
 from shapewright.engine.fitting.clutter import clutter, cover_surroundings, smooth_noise
 from shapewright.engine.records import Array, Image, Points
 
-_CHANCE_OF_BACKGROUND = 0.35
+_CHANCE_OF_BACKGROUND = 0.6
 _CHANCE_OF_OCCLUDER = 0.45
+_CHANCE_OF_SHADOWS = 0.4
 _CHANCE_OF_GRAIN = 0.5
 _CHANCE_OF_BLUR = 0.3
 _CHANCE_OF_NOISE = 0.5
@@ -34,7 +35,7 @@ def vary_appearance(gray: Image, points: Points, size: float, rng: np.random.Gen
         picture += (cover - picture) * cv2.blur(covered, (3, 3))
     picture = _relight(picture, rng)
     if rng.random() < _CHANCE_OF_BLUR:
-        picture = cv2.GaussianBlur(picture, (0, 0), size * rng.uniform(0.003, 0.015))
+        picture = cv2.GaussianBlur(picture, (0, 0), size * rng.uniform(0.003, 0.018))
     exposure = rng.uniform(0.08, 0.4) if rng.random() < _CHANCE_OF_DIMNESS else 1.0
     picture *= exposure
     if rng.random() < _CHANCE_OF_NOISE:
@@ -47,5 +48,8 @@ def _relight(picture: Array, rng: np.random.Generator) -> Array:
     light = smooth_noise(rng, picture.shape, int(rng.integers(3, 14))) * rng.uniform(0, _LIGHT)
     if rng.random() < _CHANCE_OF_GRAIN:
         light += smooth_noise(rng, picture.shape, int(rng.integers(15, 80))) * rng.uniform(0, 0.17)
+    if rng.random() < _CHANCE_OF_SHADOWS:
+        edges = smooth_noise(rng, picture.shape, int(rng.integers(3, 10))) * rng.uniform(1, 10)
+        light += edges.clip(-1, 1) * rng.uniform(0, 0.4)
     light += rng.normal(-0.1, 0.2)
     return 255 * np.exp(np.log(np.maximum(picture, 0.5) / 255) * gamma + light)

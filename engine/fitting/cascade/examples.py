@@ -29,6 +29,8 @@ from shapewright.engine.shape.procrustes import to_complex
 # The warp is a stretch plus plane waves: their frequency and amplitude, in object sizes.
 _STRETCH = 0.04
 _WAVES = ((2, 0.03),) * 2 + ((4, 0.02),) * 2 + ((8, 0.01),) * 3 + ((16, 0.005),) * 3
+# And the shift of a dome's top, which is what a solid object shows when it turns.
+_PARALLAX, _DOME_RADIUS = 0.05, 0.45
 _SHARE_OF_DECOYS = 0.1
 _CHUNK = 250
 
@@ -161,7 +163,12 @@ def _random_warps(
         slope = np.cos(phase)
         by_z += push * wave.conj() / 2 * slope
         by_conjugate += push * wave / 2 * slope
-    return warped, by_z, by_conjugate
+    offset = z - 0.1 * complex_normal(rng, count, 1)
+    falloff = (_DOME_RADIUS * rng.uniform(0.7, 1.3, (count, 1)).astype(np.float32)) ** -2
+    shift = complex_normal(rng, count, 1) * (_PARALLAX * strength)
+    dome = shift * np.exp(-falloff * np.abs(offset) ** 2)
+    slope = -falloff * dome
+    return warped + dome, by_z + slope * offset.conj(), by_conjugate + slope * offset
 
 
 @kernel

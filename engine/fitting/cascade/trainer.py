@@ -49,7 +49,7 @@ PRESETS = {
         anchors=(16, 16, 16, 32, 32, 48, 48, 80, EVERY_POINT),
         effort=Effort(cells=4, units=16, passes=3, sibling_passes=1.5),
         crop_size=128,
-        examples=(2500, 16000),
+        examples=(5000, 16000),
     ),
     "accurate": Preset(
         patch_widths=(1.1, 0.85, 0.65, 0.5, 0.4, 0.33, 0.28, 0.24, 0.21, 0.18, 0.16, 0.14),
@@ -77,7 +77,7 @@ def train_cascades(
     count = max(int(effort * np.interp(plenty, (0, 1), preset.examples)), 2 * n_crops)
     count += -count % BATCH
     progress(0, "Varying the images")
-    pictures = draw_pictures(data, min(count // 8, _MOST_PICTURES), rng)
+    pictures = draw_pictures(data, min(count // 10, _MOST_PICTURES), rng)
     examples = draw_examples(data, pictures, count, 1 - _WARP_RELIEF * plenty, rng)
     reference = to_complex(data.placement.reference).astype(np.complex64)
     shapes = _random_starts(examples.truth, reference, rng)

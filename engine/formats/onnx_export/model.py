@@ -1,7 +1,7 @@
 """The whole graph, from an image and a box: the twin of `Locator.from_box` around the cascade."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +10,12 @@ import onnx
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.calibration import FAILS_BELOW, SCORE_STEEPNESS
 from shapewright.engine.fitting.cascade.stage import Cascade
-from shapewright.engine.fitting.locating import CONVINCING, WHOLE_IMAGE, Locator
+from shapewright.engine.fitting.locating import CONVINCING, SETTLED, WHOLE_IMAGE, Locator
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.placement import THINNEST_BOX
 from shapewright.engine.formats.onnx_export.cascade import refine, size_of_image
 from shapewright.engine.formats.onnx_export.graph import FLOAT, Graph, Tensor
-from shapewright.engine.records import Points
+from shapewright.engine.records import Box, Points
 from shapewright.engine.shape.frame import is_reflected
 
 _UNIT_BOX = (-0.5, -0.5, 1.0, 1.0)
@@ -27,7 +27,9 @@ class _Starts:
     shapes: Tensor
     """`(k, n, 2)`, in the order to try them."""
     flipped: Tensor
-    """`(k,)`: which are mirror images."""
+    """`(k,)`: 1 for the mirror images."""
+    continues: Tensor
+    """`(k,)`: which only stand in for the best fit so far."""
     enough: Tensor
     """`(k,)`: the quality at which the starts after this one are not tried."""
     first: Tensor
@@ -50,19 +52,22 @@ def build_graph(model: Model) -> onnx.ModelProto:
 
     def attempt(round: Tensor, *best: Tensor) -> list[Tensor]:
         index = starts.first + round
-        start, flipped = starts.shapes.take(index), starts.flipped.take(index)
+        continues = starts.continues.take(index)
+        start = continues.where(best[0], starts.shapes.take(index))
+        mirrored = continues.where(best[2], starts.flipped.take(index))
+        flipped = mirrored > 0.0
         points, spreads, match = refine(cascade, image, start, flipped)
         chance, usual = calibration.chance_match, calibration.usual_match
         quality = (match - chance) / (usual - chance)
-        better, found = quality > best[-1], (points, spreads, quality)
+        better, found = quality > best[-1], (points, spreads, mirrored, quality)
         kept = list(map(better.where, found, best))
         return [kept[-1] < starts.enough.take(index), *kept]
 
     # A graph cannot raise, so a box that `Model.fit` would refuse gives NaN and a score of 0.
     usable = (box.part(2).reduce("Min") > 0.0) & (box.reduce("L1") < _LARGEST_BOX)
-    nothing = [np.full((n, 2), np.nan), np.full(n, np.nan), -np.inf]
+    nothing = [np.full((n, 2), np.nan), np.full(n, np.nan), 0.0, -np.inf]
     rounds = starts.enough.op("Size") - starts.first
-    points, spreads, quality = graph.loop(rounds, usable, nothing, attempt)
+    points, spreads, _, quality = graph.loop(rounds, usable, nothing, attempt)
     score = (2.0 * SCORE_STEEPNESS * (quality - FAILS_BELOW)).op("Sigmoid")
     proto = graph.finish(
         "cascade",
@@ -82,15 +87,20 @@ def _starts(model: Model, image: Tensor, box: Tensor) -> _Starts:
     def in_both_hands(shapes: Iterable[Points]) -> Points:
         return np.array(list(locator.in_both_hands(shapes)))
 
-    turned = in_both_hands(placement.in_box(_UNIT_BOX, turn) for turn in placement.turns)
+    def at_every_turn(place: Callable[[Box, float], Points]) -> Points:
+        """The last is a stand-in, for continuing from the best of them."""
+        shapes = in_both_hands(place(_UNIT_BOX, turn) for turn in placement.turns)
+        return np.r_[shapes, shapes[:1]]
+
+    turned = at_every_turn(placement.in_box)
     retries = in_both_hands(locator.retries_in(_UNIT_BOX, placement.turns[0]))
-    every_turn = [np.inf] * (len(turned) - 1) + [CONVINCING]
+    every_turn = [np.inf] * (len(turned) - 2) + [SETTLED, CONVINCING]
     units, enough = np.r_[turned, retries], every_turn + [CONVINCING] * len(retries)
     shapes = _into_box(units, box.part(0, 2), box.part(2))
     if is_face:
         first = graph.constant(0)
     else:
-        filling = in_both_hands(placement.in_detection(_UNIT_BOX, t) for t in placement.turns)
+        filling = at_every_turn(placement.in_detection)
         size = size_of_image(image).cast(FLOAT)
         whole = _into_box(filling, graph.constant([0.0, 0.0]), size)
         shapes = graph.op("Concat", whole, shapes, axis=0)
@@ -98,7 +108,9 @@ def _starts(model: Model, image: Tensor, box: Tensor) -> _Starts:
         covers = box.part(2).reduce("Prod") >= WHOLE_IMAGE * size.reduce("Prod")
         first = covers.where(0, len(filling))
     flipped = placement.either_hand & is_reflected(units, placement.reference)
-    return _Starts(shapes, graph.constant(flipped), graph.constant(enough), first)
+    continues = np.equal([np.inf, *enough[:-1]], SETTLED)
+    constant = graph.constant
+    return _Starts(shapes, constant(flipped * 1.0), constant(continues), constant(enough), first)
 
 
 def _into_box(shapes: Points, corner: Tensor, size: Tensor) -> Tensor:
