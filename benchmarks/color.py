@@ -11,7 +11,7 @@ from benchmarks.dlib_peer import train_dlib
 from benchmarks.splits import load_split
 from shapewright.engine import Model, Sample, read_image, train
 from shapewright.engine.comparison import compare_colors, in_light
-from shapewright.engine.comparison_plan import VARIANTS, Light, Plan
+from shapewright.engine.comparison.plan import VARIANTS, Light, Plan
 from shapewright.engine.evaluation import point_errors
 from shapewright.engine.records import Box, Image, Points
 from shapewright.workbench.tasks.comparison_tables import protocol, titled_tables

@@ -16,7 +16,6 @@ from shapewright.engine.shape.wireframe import Wireframe, anchor, frontal_areas
 from shapewright.engine.shape.wireframe_fit import HeadFit, Rig
 
 NORMALIZATIONS = {"crop": "Crop", "2d": "2D warp", "3d": "3D head"}
-WARP_LABELS = {"affine": "Piecewise affine", "spline": "Thin-plate spline"}
 SIZE = 96
 """The side of a texture, in pixels."""
 # The left, top and side, in millimeters, of the front view that the 3D texture shows.

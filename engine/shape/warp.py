@@ -15,7 +15,8 @@ from scipy.special import xlogy
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.records import Array, Image, Points
 
-WARPS = ("affine", "spline")
+WARP_LABELS = {"affine": "Piecewise affine", "spline": "Thin-plate spline"}
+WARPS = tuple(WARP_LABELS)
 # Landmarks this close, for the shape's size, count as one: the spline could not tell them apart.
 _SAME_POINT = 1e-4
 _RIM_DIRECTIONS = 16

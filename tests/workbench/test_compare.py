@@ -13,8 +13,8 @@ from shapewright.db.project import open_project
 from shapewright.db.runs import list_runs
 from shapewright.engine import Sample, ShapewrightError
 from shapewright.engine.comparison import compare_colors, measures
-from shapewright.engine.comparison_plan import Plan
-from shapewright.engine.comparison_summary import summarize
+from shapewright.engine.comparison.plan import Plan
+from shapewright.engine.comparison.summary import summarize
 from shapewright.engine.records import Scheme, no_progress
 from shapewright.workbench.tasks import projects
 from shapewright.workbench.tasks.comparison import KIND, compare_project, open_comparison

@@ -5,7 +5,7 @@ import numpy as np
 
 from shapewright.db.models import current_model
 from shapewright.engine import load_model, read_dataset
-from shapewright.engine.comparison_plan import VARIANTS
+from shapewright.engine.comparison.plan import VARIANTS
 from shapewright.workbench.views.train_settings import describe
 from tests.workbench import test_commands
 

@@ -36,7 +36,7 @@ def compare_color(
 ) -> None:
     """Compare fits with and without color adaptation, as taken and under color casts."""
     from shapewright.engine.comparison import compare_colors
-    from shapewright.engine.comparison_plan import Plan
+    from shapewright.engine.comparison.plan import Plan
     from shapewright.engine.errors import ShapewrightError
     from shapewright.engine.files import atomic_write
     from shapewright.workbench.commands.reading import read_labelled

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from shapewright.engine.comparison_summary import Estimate
+from shapewright.engine.comparison.summary import Estimate
 from shapewright.engine.records import Array, Image, Points
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.curves import cumulative_error

@@ -13,7 +13,7 @@ from shapewright.db.labels import accepted_labels
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run
 from shapewright.engine.comparison import Comparison, compare_colors
-from shapewright.engine.comparison_plan import VARIANTS, Plan
+from shapewright.engine.comparison.plan import VARIANTS, Plan
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.appearance.portrait import Portrait
 from shapewright.engine.records import Array, Image, Points, Problem, Progress, Scheme

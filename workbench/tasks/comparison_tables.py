@@ -8,8 +8,8 @@ import numpy as np
 
 from shapewright.engine.color import ILLUMINANTS
 from shapewright.engine.comparison import Comparison
-from shapewright.engine.comparison_plan import PAPER_START, VARIANTS, Light, Plan
-from shapewright.engine.comparison_summary import (
+from shapewright.engine.comparison.plan import PAPER_START, VARIANTS, Light, Plan
+from shapewright.engine.comparison.summary import (
     AS_TAKEN,
     MEASURES,
     Estimate,
@@ -18,11 +18,9 @@ from shapewright.engine.comparison_summary import (
     lightings,
     summarize,
 )
-from shapewright.engine.records import Array
 from shapewright.workbench.tasks.result_tables import ResultTable
 from shapewright.workbench.tasks.wording import counted, error_unit
 
-WARP_LABELS = {"affine": "Piecewise affine", "spline": "Thin-plate spline"}
 _MOST_SESSIONS = 30
 
 
@@ -70,7 +68,7 @@ def number_table(comparison: Comparison) -> ResultTable:
 
 def light_table(comparison: Comparison) -> ResultTable:
     """The mean error in percent, in each light."""
-    means = comparison.after[..., -1].mean(axis=0).T
+    means = comparison.errors.mean(axis=0).T
     rows = [
         [light_label(light), *errors.tolist()]
         for light, errors in zip(comparison.plan.lights, means, strict=True)
@@ -85,7 +83,7 @@ def session_table(comparison: Comparison) -> ResultTable | None:
         return None
     rows = []
     for name in names:
-        errors: Array = comparison.after[comparison.sessions == name, :, 0, -1]
+        errors = comparison.errors[comparison.sessions == name, :, 0]
         rows.append([name or "None given", len(errors), *errors.mean(axis=0).tolist()])
     return ResultTable(["Session", "Objects", *fitter_labels(comparison.plan)], rows)
 

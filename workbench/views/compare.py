@@ -10,8 +10,9 @@ from shapewright.db.project import Project
 from shapewright.db.runs import Run, list_runs, remove_run, restore_run
 from shapewright.engine.color import ILLUMINANTS
 from shapewright.engine.comparison import Comparison
-from shapewright.engine.comparison_plan import TEXTURE_METHODS, VARIANTS, Plan
-from shapewright.engine.comparison_summary import lightings, summarize
+from shapewright.engine.comparison.plan import TEXTURE_METHODS, VARIANTS, Plan
+from shapewright.engine.comparison.summary import lightings, summarize
+from shapewright.engine.shape.warp import WARP_LABELS
 from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.figures.comparison import error_bars, error_curves
 from shapewright.workbench.tasks import comparison_tables as tables
@@ -69,7 +70,7 @@ def _settings() -> dict[str, Any]:
         lights = {name: light.label for name, light in ILLUMINANTS.items()}
         return {
             "variants": _several("Color transfer", variants, usual.variants),
-            "warps": _several("Warps", tables.WARP_LABELS, usual.warps),
+            "warps": _several("Warps", WARP_LABELS, usual.warps),
             "illuminants": _several("Illuminants", lights, usual.illuminants),
             "method": st.selectbox("Method", list(TEXTURE_METHODS)),
             "seed": st.number_input("Seed", 0, 2**31 - 1, help="Same seed, same table."),

@@ -6,8 +6,9 @@ from streamlit.delta_generator import DeltaGenerator
 from shapewright.db.images import ImageRecord
 from shapewright.db.project import Project
 from shapewright.engine.images import IMAGE_SUFFIXES, decode_image, encode_image, read_image
-from shapewright.engine.recognition.normalization import NORMALIZATIONS, WARP_LABELS
+from shapewright.engine.recognition.normalization import NORMALIZATIONS
 from shapewright.engine.records import Image
+from shapewright.engine.shape.warp import WARP_LABELS
 from shapewright.workbench.figures import normalization as figures
 from shapewright.workbench.figures import style
 from shapewright.workbench.tasks import normalization

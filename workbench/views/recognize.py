@@ -13,10 +13,11 @@ from shapewright.db.schemes import current_scheme
 from shapewright.engine.color.spaces import SPACE_LABELS
 from shapewright.engine.recognition.classifiers import CLASSIFIERS
 from shapewright.engine.recognition.features import FEATURES
-from shapewright.engine.recognition.normalization import NORMALIZATIONS, WARP_LABELS
+from shapewright.engine.recognition.normalization import NORMALIZATIONS
 from shapewright.engine.recognition.pipeline import MAX_EIGENFACES, Pipeline
 from shapewright.engine.recognition.protocols import FOLDS, PROTOCOLS
 from shapewright.engine.records import Problem
+from shapewright.engine.shape.warp import WARP_LABELS
 from shapewright.workbench.tasks import jobs, recognition
 from shapewright.workbench.tasks.wording import moment
 from shapewright.workbench.views import kit, recognize_results

@@ -8,10 +8,10 @@ import streamlit as st
 from shapewright.db.images import ImageFilter, list_images
 from shapewright.db.project import Project
 from shapewright.engine.color import DEFAULT_REACH, DISTANCES, SPACE_LABELS
-from shapewright.engine.comparison_plan import TEXTURE_METHODS
+from shapewright.engine.comparison.plan import TEXTURE_METHODS
 from shapewright.engine.fitting.appearance.coloring import TRANSFER_SPACES
+from shapewright.engine.shape.warp import WARP_LABELS
 from shapewright.engine.training import METHODS, PRESETS
-from shapewright.workbench.tasks.comparison_tables import WARP_LABELS
 from shapewright.workbench.views.image_choice import MOST_LISTED
 
 _METHOD_NOTES = {

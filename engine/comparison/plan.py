@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from shapewright.engine.color import ILLUMINANTS
+from shapewright.engine.color import ILLUMINANTS, relight
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.appearance.coloring import Coloring
 from shapewright.engine.fitting.appearance.trainer import AAM, TEMPLATE
+from shapewright.engine.records import Image
 from shapewright.engine.shape.warp import WARPS
 
 TEXTURE_METHODS = {"template": TEMPLATE, "aam": AAM}
@@ -71,6 +72,10 @@ class Plan:
     @property
     def lights(self) -> list[Light]:
         return [None, *permutations(self.illuminants, 2)]
+
+
+def in_light(photo: Image, light: Light) -> Image:
+    return photo if light is None else relight(photo, *light)
 
 
 def _check_choice(kind: str, chosen: Sequence[str], known: Sequence[str]) -> None:

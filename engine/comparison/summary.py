@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapewright.engine.comparison import Comparison
-from shapewright.engine.comparison_plan import BASELINE
+from shapewright.engine.comparison.experiment import Comparison
+from shapewright.engine.comparison.plan import BASELINE
 from shapewright.engine.records import Array
 
 MEASURES = ("pt_pt", "point_distance", "error")
