@@ -25,6 +25,7 @@ _NEARBY_SIDE = 96
 _QUICK_SIDE = 240
 # A failed fit with this score is still well above chance.
 _PLAUSIBLE = 0.2
+_SETTLING_FITS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +63,20 @@ def follow(
             step = _next(model, before, frame, step.points, carried_for, rate)
         carried_for = carried_for + 1 if step and not step.ok else 0
         step = step or _search(model, frame, last_seen, lost_for, rate)
+        if step and step.status == "detected":
+            step = _settled(model, frame, step)
         lost_for = 0 if step else lost_for + 1
         last_seen = step.points if step else last_seen
         before = frame
         yield step or lost
+
+
+def _settled(model: Model, frame: Image, step: Step) -> Step:
+    """Where tracking would take a fresh fit anyway, so that it does not creep there on show."""
+    for _ in range(_SETTLING_FITS):
+        if (fit := _fit_at(model, frame, step.points)).ok:
+            step = _fitted(step.status, fit)
+    return step
 
 
 def _from_box(model: Model, frame: Image, box: Box) -> Step:
