@@ -10,8 +10,9 @@ from shapewright.engine.fitting.detection import detect_faces
 from shapewright.engine.images import read_image
 from shapewright.engine.parallel import in_threads
 from shapewright.engine.records import Box, Points, Sample, Scheme
-from shapewright.engine.schemes import mean_shape, propose_mirror
+from shapewright.engine.schemes import mean_shape
 from shapewright.engine.shape.procrustes import bounding_box
+from shapewright.engine.shape.symmetry import propose_mirror
 
 _IMAGES_CHECKED = 12
 _DETECTION_SIDE = 480

@@ -1,14 +1,13 @@
-"""Who is in each image, in which session, and whether it is for training or testing."""
+"""Tables that say who is in each image, in which session, and in which split."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats.base import BadInput, InputFile
 from shapewright.engine.formats.matching import NameIndex, Reference
-from shapewright.engine.formats.naming import without_image_suffix
 from shapewright.engine.formats.parsing import is_absent
 from shapewright.engine.formats.tables import (
     Table,
@@ -33,7 +32,6 @@ _COLUMN_KEYS = {
     "session": ("session", "sessionid"),
     "split": ("split",),
 }
-_FIELDS = ("person", "session", "split")
 
 
 @dataclass(frozen=True)
@@ -123,65 +121,3 @@ def match_labels(names: Iterable[str], table: Mapping[str, Labels]) -> dict[str,
         for match, labels in zip(matches, table.values(), strict=True)
         if len(match.names) == 1
     }
-
-
-def labels_from_folders(names: Iterable[str]) -> dict[str, Labels]:
-    """Read `person/image` or `person/session/image`, with `train` or `test` at any level."""
-    folders = {name: PurePosixPath(name).parts[:-1] for name in names}
-    own = {
-        name: [part for part in parts if part.casefold() not in SPLITS]
-        for name, parts in folders.items()
-    }
-    # Folders that hold everything, such as `photos/`, tell nobody apart.
-    nested = [parts for parts in own.values() if parts]
-    while nested and all(len(parts) > 1 and parts[0] == nested[0][0] for parts in nested):
-        for parts in nested:
-            del parts[0]
-    found = {}
-    for name, path in folders.items():
-        split = next(filter(None, (SPLITS.get(part.casefold()) for part in path)), None)
-        if path:
-            found[name] = Labels(
-                next(iter(own[name]), None), "/".join(own[name][1:]) or None, split
-            )
-    return found
-
-
-def labels_from_pattern(names: Iterable[str], pattern: str) -> dict[str, Labels]:
-    """The labels of the images whose names fit a pattern such as `{person}-{session}*`.
-
-    `*` stands for any text, `?` for one character, and `{person:3}` for exactly three. A field
-    just before `*` or another field takes one run of digits or of letters.
-    """
-    expression = _compile(pattern.strip().replace("\\", "/"))
-    found = {}
-    for name in names:
-        tail = "/".join(name.split("/")[-1 - pattern.replace("\\", "/").count("/") :])
-        if match := expression.fullmatch(without_image_suffix(tail)) or expression.fullmatch(tail):
-            fields = match.groupdict()
-            split = SPLITS.get(fields.get("split", "").casefold())
-            found[name] = Labels(fields.get("person"), fields.get("session"), split)
-    return found
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    tokens = re.findall(r"\{[^{}]*\}|\*+|.", pattern)
-    fields = [token[1:-1].partition(":")[0].lower() for token in tokens if token[1:].endswith("}")]
-    if not fields or len(set(fields).intersection(_FIELDS)) < len(fields):
-        raise ShapewrightError(
-            f"The pattern “{pattern}” must use {{person}}, {{session}} or {{split}}, each at most "
-            "once. For 07-2m.jpg, write {person}-{session}*."
-        )
-    if sum(token[0] == "*" for token in tokens) > 4:
-        raise ShapewrightError(f"The pattern “{pattern}” has more than four *. Use fewer.")
-    pieces = map(_piece, tokens, [*tokens[1:], "end"])
-    return re.compile("".join(pieces), re.IGNORECASE)
-
-
-def _piece(token: str, following: str) -> str:
-    if not token[1:].endswith("}"):
-        return {"*": "[^/]*", "?": "[^/]"}.get(token[0], re.escape(token))
-    field, _, width = token[1:-1].lower().partition(":")
-    if width.isdecimal() and len(width) < 4:
-        return f"(?P<{field}>[^/]{{{int(width)}}})"
-    return rf"(?P<{field}>\d+|[^\W\d_]+)" if following[0] in "*{" else f"(?P<{field}>[^/]+?)"

@@ -7,7 +7,8 @@ import numpy as np
 from shapewright.engine.formats.base import Format
 from shapewright.engine.formats.skeletons import has_names
 from shapewright.engine.records import Problem, Sample
-from shapewright.engine.schemes import BUILT_IN_SCHEMES, mean_shape, propose_mirror
+from shapewright.engine.schemes import BUILT_IN_SCHEMES, mean_shape
+from shapewright.engine.shape.symmetry import propose_mirror
 
 FEATURES: dict[str, tuple[str, Callable[[Sample], object]]] = {
     "absent": ("Absent points", lambda sample: np.isnan(sample.points).any()),

@@ -11,12 +11,8 @@ from shapewright.engine.formats.naming import without_image_suffix
 from shapewright.engine.formats.registry import FORMATS
 from shapewright.engine.formats.skeletons import has_names, in_scheme
 from shapewright.engine.records import Problem, Sample, Scheme
-from shapewright.engine.schemes import (
-    BUILT_IN_SCHEMES,
-    mean_shape,
-    propose_mirror,
-    recognize_scheme,
-)
+from shapewright.engine.schemes import BUILT_IN_SCHEMES, mean_shape, recognize_scheme
+from shapewright.engine.shape.symmetry import propose_mirror
 
 # Two sets of landmarks are one object if they lie within this share of its size of each other.
 _SAME_OBJECT = 0.15

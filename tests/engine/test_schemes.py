@@ -14,9 +14,9 @@ from shapewright.engine.schemes import (
     IMM_58,
     MUCT_76,
     mean_shape,
-    propose_mirror,
     recognize_scheme,
 )
+from shapewright.engine.shape.symmetry import propose_mirror
 
 
 def turned(points, angle):

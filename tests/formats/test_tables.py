@@ -9,13 +9,8 @@ import pytest
 
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.formats import FORMATS, read_dataset
-from shapewright.engine.formats.labels import (
-    Labels,
-    labels_from_folders,
-    labels_from_pattern,
-    match_labels,
-    read_labels,
-)
+from shapewright.engine.formats.labels import Labels, match_labels, read_labels
+from shapewright.engine.formats.name_labels import labels_from_folders, labels_from_pattern
 from shapewright.engine.formats.tables import write_table
 from tests.formats.making import POINTS, SCHEME, assert_points, export, sample_in, save_text
 

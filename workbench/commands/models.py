@@ -90,7 +90,7 @@ def evaluate(
     """Measure a model's error against labelled images."""
     from shapewright.engine.training import load_model
     from shapewright.workbench.commands.reading import read_labelled
-    from shapewright.workbench.tasks.fitting import measure
+    from shapewright.workbench.tasks.measuring import measure
 
     loaded, samples = load_model(model), read_labelled(source, images, labels)
     with progress_bar() as progress:

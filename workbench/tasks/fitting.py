@@ -1,21 +1,18 @@
-"""Fitting a model to many images, and measuring it against labels."""
+"""Fitting a model to many images."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.evaluation import evaluate
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.images import decode_image
 from shapewright.engine.parallel import LOCAL, Executor, ImageFile
-from shapewright.engine.records import Array, Dataset, Problem, Progress, Sample, no_progress
-from shapewright.workbench.tasks.wording import error_unit
+from shapewright.engine.records import Dataset, Problem, Progress, Sample, no_progress
 
 
 @dataclass(frozen=True)
@@ -86,43 +83,3 @@ def nothing_found(model: Model) -> str:
         f"The fit failed: the model found no {'face' if model.scheme.is_face else 'object'} that "
         "it could fit. Label this image in the workbench, or train on more like it."
     )
-
-
-def measure(model: Model, samples: Sequence[Sample], progress: Progress) -> dict[str, Any]:
-    """The model's errors on labelled samples, as JSON. Failed fits count with their errors."""
-    # It needs the store, whose import a batch should not wait for.
-    from shapewright.workbench.tasks.held_out import mean_of_present
-
-    evaluation = evaluate(model, samples, progress)
-    samples, errors = evaluation.samples, evaluation.sample_errors
-    failed = np.array([not fit.ok for fit in evaluation.fits])
-    splits = np.array([sample.split or "none" for sample in samples])
-    by_point = map(_number, mean_of_present(evaluation.errors, axis=0))
-    return {
-        **_statistics(errors, failed),
-        "unit": f"percent of {error_unit(model.scheme)}",
-        "splits": {
-            split: _statistics(errors[splits == split], failed[splits == split])
-            for split in ("train", "test")
-            if split in splits
-        },
-        "points": dict(zip(model.scheme.point_names, by_point, strict=True)),
-        "samples": [
-            {"image": sample.name, "error": _number(error), "ok": bool(fit.ok)}
-            for sample, fit, error in zip(samples, evaluation.fits, errors, strict=True)
-        ],
-        "problems": [str(problem) for problem in evaluation.problems],
-    }
-
-
-def _statistics(errors: Array, failed: Array) -> dict[str, Any]:
-    return {
-        "count": len(errors),
-        "failed": int(failed.sum()),
-        "mean_error": float(np.nanmean(errors)),
-        "median_error": float(np.nanmedian(errors)),
-    }
-
-
-def _number(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None

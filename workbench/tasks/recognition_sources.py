@@ -17,13 +17,9 @@ from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.starter import adapt_starter, starter_model
 from shapewright.engine.formats import read_dataset
 from shapewright.engine.formats.base import InputFile
-from shapewright.engine.formats.labels import (
-    Labels,
-    is_labels_table,
-    labels_from_folders,
-    read_labels,
-)
+from shapewright.engine.formats.labels import Labels, is_labels_table, read_labels
 from shapewright.engine.formats.matching import NameIndex, Reference
+from shapewright.engine.formats.name_labels import labels_from_folders
 from shapewright.engine.recognition.photos import Photo, is_landmarked, read_photos
 from shapewright.engine.records import Dataset, Problem, Progress, Sample, Scheme
 from shapewright.workbench.tasks.labelling import given_fields, labels_from_table

@@ -15,7 +15,8 @@ from shapewright.db.images import (
     update_images,
 )
 from shapewright.db.project import Project
-from shapewright.engine.formats.labels import Labels, labels_from_folders, labels_from_pattern
+from shapewright.engine.formats.labels import Labels
+from shapewright.engine.formats.name_labels import labels_from_folders, labels_from_pattern
 from shapewright.workbench.tasks import labelling
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
