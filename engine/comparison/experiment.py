@@ -100,6 +100,10 @@ def compare_colors(
     positions, starts, points = (np.array(column) for column in zip(*done, strict=True))
     tested = [samples[position] for position in positions]
     labels = np.array([sample.points for sample in tested])
+    before, after = (
+        np.array([measures(*pair, data.scheme) for pair in zip(shapes, labels, strict=True)])
+        for shapes in (starts, points)
+    )
     return Comparison(
         plan=plan,
         scheme=data.scheme,
@@ -110,10 +114,8 @@ def compare_colors(
         labels=labels,
         starts=starts,
         points=points,
-        before=np.array(
-            [measures(*pair, data.scheme) for pair in zip(starts, labels, strict=True)]
-        ),
-        after=np.array([measures(*pair, data.scheme) for pair in zip(points, labels, strict=True)]),
+        before=before,
+        after=after,
         reference=data.placement.reference,
         template=trained[0][0].portrait.template,
         problems=tuple(problems),

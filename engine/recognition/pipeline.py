@@ -19,7 +19,7 @@ from shapewright.engine.recognition.normalization import (
     Normalizer,
     Warping,
 )
-from shapewright.engine.records import Array, Image
+from shapewright.engine.records import Array, Image, Scheme
 from shapewright.engine.shape.warp import WARPS
 from shapewright.engine.shape.wireframe_fit import Rig
 
@@ -72,6 +72,11 @@ class Pipeline:
     @property
     def learns_its_features(self) -> bool:
         return self.normalization == "2d" or self.color == "klt"
+
+
+def recommended(scheme: Scheme) -> Pipeline:
+    """Other objects have no 3D head, and need not look alike in a mirror."""
+    return Pipeline() if scheme.is_face else Pipeline("2d", mirrored=False)
 
 
 def paper_pipeline(normalization: str) -> Pipeline:

@@ -34,6 +34,12 @@ class Plan:
     untested: tuple[Problem, ...]
 
 
+def usual_protocol(photos: Sequence[Photo], split_decides: bool) -> str:
+    """A split that merely came with the photos may be for landmarks, and share no person."""
+    train, test = ({p.person for p in photos if p.split == side} for side in ("train", "test"))
+    return "split" if (train | test if split_decides else train & test) else "sessions"
+
+
 def plan_folds(
     photos: Sequence[Photo], protocol: str = "sessions", folds: int = FOLDS, seed: int = 0
 ) -> Plan:

@@ -23,6 +23,7 @@ def url(serve, tmp_path):
 
 
 def test_run_a_comparison_download_it_and_zoom_all_panels(url, page):
+    page.emulate_media(color_scheme="dark")
     page.goto(f"{url}/compare")
     page.get_by_role("button", name="Settings").click()
     for unwanted in ("None, on gray", "lαβ", "Incandescent A", "Fluorescent F11"):
@@ -33,6 +34,14 @@ def test_run_a_comparison_download_it_and_zoom_all_panels(url, page):
     with page.expect_download() as download:
         page.get_by_role("button", name="LaTeX").click()
     assert r"14.78 $\pm$ 11.48" in download.value.path().read_text()
+    expect(page.get_by_text("has the lowest error")).to_be_visible()
+    page.get_by_role("button", name="Save figure").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("dialog").locator(".modebar-btn").click()
+    drawing = download.value.path().read_text()
+    assert download.value.suggested_filename == "mean-error-mismatched.svg"
+    assert re.search(r"<text[^>]*fill: rgb\(0, 0, 0\)[^>]*>I1I2I3", drawing)
+    page.keyboard.press("Escape")
 
     page.get_by_role("tab", name="One photo").click()
     expect(page.get_by_text("Template: I1I2I3")).to_be_visible()

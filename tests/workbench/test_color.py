@@ -7,6 +7,7 @@ from shapewright.engine import read_image
 from shapewright.engine.images import encode_image
 from shapewright.engine.records import no_progress
 from shapewright.workbench.tasks import color
+from shapewright.workbench.tasks.color_correlation import correlate
 from shapewright.workbench.tasks.importing import import_source
 from tests.workbench.test_pages import words
 
@@ -20,14 +21,14 @@ def test_an_empty_project_is_sent_for_photos(open_page, project):
 def test_the_table_is_the_mean_over_photos_and_names_a_lost_one(labelled):
     lost, *images = list_images(labelled)
     lost.path.unlink()
-    found = color.correlate([lost, *images], None, no_progress)
+    found = correlate([lost, *images], None, no_progress)
     pixels = [read_image(image.path).reshape(-1, 3) for image in images]
     totals = [abs(np.corrcoef(each.T)[np.triu_indices(3, 1)]).mean() for each in pixels]
     assert found.means[0, 3] == pytest.approx(np.mean(totals), abs=0.005)
     assert found.deviations[0, 3] == pytest.approx(np.std(totals), abs=0.005)
     assert [problem.source for problem in found.problems] == [lost.name]
     samples = [label.sample for label in accepted_labels(labelled)]
-    assert color.correlate([], samples, no_progress).means[0, 3] > found.means[0, 3]
+    assert correlate([], samples, no_progress).means[0, 3] > found.means[0, 3]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -44,7 +45,7 @@ def test_gray_and_flat_photos_show_undefined_and_break_no_tab(open_page, project
         assert not page.error
         assert "nan" not in words(page)
         if tab == "Correlation":
-            assert "| I1I2I3 | undefined | undefined | undefined | undefined |" in words(page)
+            assert page.table[0].value.iloc[2, :5].tolist() == ["I1I2I3", *["undefined"] * 4]
 
 
 def test_the_template_has_the_faces_mean_color(labelled):

@@ -3,22 +3,26 @@ import io
 import shutil
 from contextlib import closing
 from dataclasses import asdict, replace
+from inspect import signature
+from pkgutil import resolve_name
 
 import cv2
 import numpy as np
 import pytest
 
 from shapewright.db.images import ImageFilter, list_images, remove_images
+from shapewright.db.jobs import add_job, list_jobs, update_job
 from shapewright.db.project import open_project
 from shapewright.db.runs import list_runs
 from shapewright.engine import Sample, ShapewrightError
 from shapewright.engine.comparison import compare_colors, measures
 from shapewright.engine.comparison.plan import Plan
-from shapewright.engine.comparison.summary import summarize
+from shapewright.engine.comparison.summary import Estimate, summarize
 from shapewright.engine.records import Scheme, no_progress
-from shapewright.workbench.tasks import projects
+from shapewright.workbench.figures.comparison import error_bars, error_curves
+from shapewright.workbench.tasks import jobs, projects
 from shapewright.workbench.tasks.comparison import KIND, compare_project, open_comparison
-from shapewright.workbench.tasks.comparison_tables import number_table
+from shapewright.workbench.tasks.comparison_tables import number_table, paper_table, verdict
 from shapewright.workbench.tasks.importing import import_source
 from shapewright.workbench.tasks.result_tables import ResultTable
 from shapewright.workbench.tasks.training import train_project
@@ -145,3 +149,45 @@ def test_inspect_opens_an_objective_model_on_its_own_view(open_page, labelled):
     assert not page.error
     page.segmented_control[0].set_value("Spline grid").run()
     assert "Bending energy" in [metric.label for metric in page.metric]
+
+
+def test_the_verdict_names_the_winner_and_whether_its_lead_is_real(comparison):
+    rng = np.random.default_rng(0)
+    level = rng.normal(5, 1, 40)
+    errors = np.c_[level + 1, level, level + np.resize([0.3, -0.2], 40) * rng.random(40)]
+    after = np.broadcast_to(errors[:, :, None, None], (40, 3, 3, 3))
+    said = verdict(replace(comparison, after=after, groups=np.arange(40)), "as taken")
+    assert said.startswith(f"As taken, “I1I2I3” has the lowest error, {level.mean():.2f}%.")
+    assert "over “None, on RGB” is more than chance" in said
+    assert said.endswith("over “I1I2I3, switched off” could be chance.")
+
+
+def test_a_variant_that_diverges_leaves_the_others_readable():
+    good, start = np.linspace(2, 4, 50), np.full(50, 6.0)
+    curves = error_curves({"good": good, "lost": good + 100}, start).data
+    assert curves[0].x[-1] < 12
+    assert (curves[0].y[-1], curves[1].y[-1]) == (100, 0)
+    estimates = {"good": Estimate(3, 1, (2, 4)), "lost": Estimate(103, 1, None)}
+    assert error_bars(estimates, 6).layout.xaxis.type == "log"
+
+
+def test_a_latex_table_says_what_was_measured(comparison):
+    latex = paper_table(comparison, "mismatched").latex()
+    assert r"\caption{Wrong white balance (2 pairs). Measured on 15 objects" in latex
+    assert latex.isascii()
+
+
+@pytest.mark.parametrize("name", ["compare", "recognize", "track"])
+def test_the_samples_page_starts_its_job_once(open_page, labelled, home, monkeypatch, name):
+    monkeypatch.setattr(jobs, "start_job", lambda project, kind, **a: add_job(project, kind, a))
+    open_page(name, labelled)
+    assert not list_jobs(labelled)
+    labelled.close()
+    folder = shutil.copytree(labelled.folder, home / "projects" / projects.SAMPLE_NAME)
+    with closing(projects.open_project(folder)) as sample:
+        open_page(name, sample)
+        (job,) = list_jobs(sample)
+        signature(resolve_name(jobs.TASKS[job.kind])).bind(sample, no_progress, **job.arguments)
+        update_job(sample, job.id, state="cancelled")
+        assert "cancelled" in words(open_page(name, sample))
+        assert len(list_jobs(sample)) == 1

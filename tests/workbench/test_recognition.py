@@ -20,6 +20,7 @@ from shapewright.workbench.tasks import normalization, normalization_rig
 from shapewright.workbench.tasks.importing import import_source
 from shapewright.workbench.tasks.recognition import recognize_project, report_of
 from shapewright.workbench.tasks.recognition_export import build_recognizer
+from shapewright.workbench.tasks.recognition_tables import number_table, result_table
 from tests.formats.test_wfm import PYRAMID
 from tests.workbench.test_commands import run  # noqa: F401
 from tests.workbench.test_pages import click, metrics, words
@@ -168,6 +169,18 @@ def test_the_normalize_page_shows_labelled_and_unlabelled_photos(open_page, labe
     page.selectbox[0].select(list_images(labelled)[-1].id).run()
     assert "from the starter model" in words(page)
     assert words(page).count("of the pixels") == 3
+
+
+def test_runs_are_ranked_and_tabled_for_a_paper_and_a_spreadsheet(open_page, labelled):
+    stored = get_run(labelled, recognize_project(labelled, no_progress, ["crop", "3d"])["run_id"])
+    accuracies = [row["accuracy"] for row in stored.result["rows"]]
+    assert f"highest accuracy, {max(accuracies):.1%}" in words(open_page("recognize", labelled))
+    runs = {"First": stored.result, "Again": stored.result}
+    latex = result_table(runs).latex()
+    assert latex.isascii()
+    assert r"Again & each of 3 sessions held out in turn & 3D head $\cdot$ Ridge" in latex
+    rows = csv.DictReader(number_table(runs).csv().decode("utf-8-sig").splitlines())
+    assert [float(row["accuracy"]) for row in rows] == accuracies * 2
 
 
 def test_every_view_of_a_run_opens_and_a_removal_can_be_undone(open_page, labelled):

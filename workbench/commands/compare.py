@@ -37,16 +37,14 @@ def compare_color(
     """Compare fits with and without color adaptation, as taken and under color casts."""
     from shapewright.engine.comparison import compare_colors
     from shapewright.engine.comparison.plan import Plan
-    from shapewright.engine.errors import ShapewrightError
     from shapewright.engine.files import atomic_write
+    from shapewright.workbench.commands.outputs import check_outputs
     from shapewright.workbench.commands.reading import read_labelled
     from shapewright.workbench.tasks import comparison_tables as tables
     from shapewright.workbench.tasks.executor import open_executor
 
     plan = Plan(_names(variants), _names(warps), _names(illuminants), method.lower(), seed)
-    for path in filter(None, (csv, latex)):
-        if path.exists() and not overwrite:
-            raise ShapewrightError(f"{path} exists. Name another file, or add --overwrite.")
+    check_outputs([csv, latex], overwrite)
     samples = read_labelled(source, images, labels)
     with open_executor(scheduler, say) as executor, progress_bar() as progress:
         result = compare_colors(samples, plan, progress, executor)

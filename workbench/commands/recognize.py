@@ -1,17 +1,14 @@
 """`recognize`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from shapewright.workbench.commands import options
 from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
-
-if TYPE_CHECKING:
-    from shapewright.engine.recognition.photos import Photo
 
 
 def _choice(help: str, panel: str = "Pipeline", **more: Any) -> Any:
@@ -53,15 +50,16 @@ def recognize(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how well people are recognized, after each normalization of their faces."""
-    from shapewright.engine.files import atomic_write
     from shapewright.engine.formats.wfm import parse_wfm
     from shapewright.engine.recognition.experiment import run_experiment
-    from shapewright.engine.recognition.protocols import plan_folds
-    from shapewright.engine.recognition.recognizer import train_recognizer
+    from shapewright.engine.recognition.pipeline import recommended
+    from shapewright.engine.recognition.protocols import plan_folds, usual_protocol
     from shapewright.engine.records import part_of
     from shapewright.engine.schemes import IBUG_68
     from shapewright.engine.training import load_model
+    from shapewright.workbench.commands.outputs import check_outputs
     from shapewright.workbench.tasks import recognition, recognition_export
+    from shapewright.workbench.tasks import recognition_tables as tables
     from shapewright.workbench.tasks.executor import open_executor
     from shapewright.workbench.tasks.normalization_rig import source_rig
     from shapewright.workbench.tasks.recognition_sources import gather, source_samples
@@ -75,68 +73,33 @@ def recognize(
     }
     # Mistakes in the options should not wait for the photos to be read.
     recognition.pipelines_for(IBUG_68, *choices, **shared)
-    _check_exports(export or (), overwrite)
+    check_outputs(export or (), overwrite, *recognition_export.EXPORT_SUFFIXES)
     loaded = load_model(model) if model else None
     with open_executor(scheduler, say) as executor, progress_bar() as progress:
         samples, skipped = source_samples(source, images, labels, part_of(progress, 0, 0.05))
         gathered = gather(samples, loaded, part_of(progress, 0.05, 0.25))
         photos, scheme = gathered.photos, gathered.scheme
-        plan = plan_folds(photos, protocol or _protocol(gathered.photos, labels), folds, seed)
+        protocol = protocol or usual_protocol(photos, split_decides=labels is not None)
+        plan = plan_folds(photos, protocol, folds, seed)
         pipelines = recognition.pipelines_for(scheme, *choices, mirrored=mirror, **shared)
         in_3d = any(pipeline.normalization == "3d" for pipeline in pipelines)
         rig = source_rig(source, wireframe, scheme, gathered.samples) if in_3d else None
         running = part_of(progress, 0.25, 1)
         experiment = run_experiment(photos, pipelines, plan, rig, seed, running, executor)
-    summary = recognition.summarize(experiment, gathered)
+    summary = tables.summarize(experiment, gathered)
     summary["skipped"] = [vars(problem) for problem in skipped]
-    for kind, title in {"skipped": "Skipped", **recognition.PROBLEM_TITLES}.items():
+    for kind, title in {"skipped": "Skipped", **tables.PROBLEM_TITLES}.items():
         list_problems(title, [f"{each['source']}: {each['cause']}" for each in summary[kind]])
     if wireframe and rig:
         list_problems("In the wireframe", parse_wfm(wireframe.read_bytes(), wireframe.name).notes)
     if experiment.leaks:
-        say(recognition.LEAK_WARNING)
-    table = f"{_as_table(summary['rows'])}\n{recognition.describe(summary)}"
-    print(json.dumps(summary, indent=2) if as_json else table)
-    usual = recognition.recommended(scheme)
-    pipeline = usual if usual in pipelines else pipelines[-1]
+        say(tables.LEAK_WARNING)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        table = tables.result_table({source.name: summary}).text()
+        print(f"{table}\n{tables.describe(summary)}\n{tables.verdict(experiment)}".rstrip())
+    pipeline = recommended(scheme) if recommended(scheme) in pipelines else pipelines[-1]
     for path in export or ():
-        if (suffix := path.suffix.lower()) == ".npz":
-            fitter = loaded or recognition_export.model_for_new_photos(scheme, gathered.samples)
-            train_recognizer(photos, pipeline, fitter, rig, seed).save(path)
-        else:
-            kind_of_table = suffix == ".arff", eigenfaces is not None
-            atomic_write(
-                path, recognition_export.feature_table(photos, pipeline, rig, *kind_of_table)
-            )
+        recognition_export.export_file(path, gathered, pipeline, loaded, rig, seed)
         say(f"Wrote {path}, from {pipeline.title}.")
-
-
-def _protocol(photos: Sequence["Photo"], labels: Path | None) -> str:
-    """A split in the table decides. One that merely came with the photos may be for landmarks."""
-    train, test = ({p.person for p in photos if p.split == side} for side in ("train", "test"))
-    return "split" if (train | test if labels else train & test) else "sessions"
-
-
-def _check_exports(paths: Sequence[Path], overwrite: bool) -> None:
-    from shapewright.engine.errors import ShapewrightError
-
-    for path in paths:
-        if path.is_dir() or path.suffix.lower() not in (".npz", ".arff", ".csv"):
-            raise ShapewrightError(f"{path} cannot be exported. Name a .npz, .arff or .csv file.")
-        if path.exists() and not overwrite:
-            raise ShapewrightError(f"{path} exists. Write somewhere else, or add --overwrite.")
-
-
-def _as_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    names = [row["title"] + (" (default)" if row["default"] else "") for row in rows]
-    width = max(map(len, names))
-    lines = [
-        f"{'':{width}}{'accuracy':>10}{'95% interval':>17}{'errors':>8}{'rank 5':>9}{'EER':>8}"
-    ]
-    for name, row in zip(names, rows, strict=True):
-        interval = "{:.1%} to {:.1%}".format(*row["interval"])
-        lines.append(
-            f"{name:{width}}{row['accuracy']:10.1%}{interval:>17}{row['errors']:8}"
-            f"{row['rank_5']:9.1%}{row['equal_error_rate']:8.1%}"
-        )
-    return "\n".join(lines)

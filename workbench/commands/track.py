@@ -28,14 +28,17 @@ def track(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
     """Follow one object's landmarks through a video."""
+    from shapewright.engine.errors import ShapewrightError
     from shapewright.engine.training import load_model
     from shapewright.engine.video import open_video
+    from shapewright.workbench.commands.outputs import check_outputs
     from shapewright.workbench.tasks.track import describe, track_video
 
     loaded, opened = load_model(model), open_video(video)
-    _check_output(out, ".csv", video, overwrite)
-    if overlay is not None:
-        _check_output(overlay, ".mp4", video, overwrite)
+    if any(path and path.exists() and path.samefile(video) for path in (out, overlay)):
+        raise ShapewrightError(f"{video} is the video itself. Write somewhere else.")
+    check_outputs([out], overwrite, ".csv")
+    check_outputs([overlay], overwrite, ".mp4")
     with progress_bar() as progress:
         counts = track_video(
             loaded, opened, out, overlay, box=box, smoothing=smoothing, progress=progress
@@ -43,14 +46,3 @@ def track(
     list_problems("Skipped", opened.problems)
     print(f"Tracked {describe(counts)}.")
     print(f"Wrote the model-labelled landmarks to {out}.")
-
-
-def _check_output(path: Path, suffix: str, video: Path, overwrite: bool) -> None:
-    from shapewright.engine.errors import ShapewrightError
-
-    if path.is_dir() or path.suffix.lower() != suffix:
-        raise ShapewrightError(f"{path} is no {suffix} file. Name one, such as tracked{suffix}.")
-    if path.exists() and path.samefile(video):
-        raise ShapewrightError(f"{path} is the video itself. Write somewhere else.")
-    if path.exists() and not overwrite:
-        raise ShapewrightError(f"{path} exists. Write somewhere else, or add --overwrite.")

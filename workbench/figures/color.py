@@ -1,7 +1,5 @@
 """Pictures of color: single channels, a photo's pixels in 3D, and influence as a heat map."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 import plotly.graph_objects as go
@@ -10,8 +8,9 @@ from shapewright.engine.color import SPACE_LABELS, color_space, to_image
 from shapewright.engine.records import Array, Image, Points, Scheme
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer
+from shapewright.workbench.tasks.color import COLOR_SPACES
+from shapewright.workbench.tasks.color_correlation import PAPER_TOTALS, Correlations
 
-HEAT_LEGEND = {"0": "#440154", "0.5": "#21918C", "1": "#FDE725"}
 _SCATTERED_PIXELS = 3000
 _CAMERA = {"eye": {"x": 1.3, "y": -1.5, "z": 0.6}, "center": {"z": -0.2}}
 # In gray levels. A channel with less range is shown as faint as it is, not as amplified rounding.
@@ -24,9 +23,8 @@ def channel_pictures(image: Image, space: str) -> dict[str, Image]:
     values = chosen.from_rgb(image)
     if space not in ("gray", "rgb"):
         low, high = np.percentile(values[::2, ::2], (0.5, 99.5), axis=(0, 1))
-        values = 127.5 + (values - (low + high) / 2) * 255 / np.maximum(
-            high - low, _LEAST_RANGE * chosen.level
-        )
+        spread = np.maximum(high - low, _LEAST_RANGE * chosen.level)
+        values = 127.5 + (values - (low + high) / 2) * 255 / spread
     return dict(zip(chosen.channels, np.moveaxis(to_image(values), 2, 0), strict=True))
 
 
@@ -48,17 +46,21 @@ def pixel_scatter(pixels: Array, space: str) -> go.Figure:
     )
 
 
-def total_correlations(
-    spaces: Sequence[str], means: Array, deviations: Array, paper: Array
-) -> go.Figure:
-    """Bars with one deviation each way. `paper` has a mean and a deviation for each space."""
+def total_correlations(found: Correlations) -> go.Figure:
+    """Bars with one deviation each way, beside the paper's."""
+    paper = np.array([PAPER_TOTALS.get(space, (np.nan, np.nan)) for space in COLOR_SPACES])
+    series = (
+        ("These photos", found.means[:, 3], found.deviations[:, 3], ""),
+        ("Ionita and Corcoran", *paper.T, "/"),
+    )
     figure = style.new_figure(y_title="Total correlation", height=300, yaxis_range=[0, 1.05])
-    for name, y, spread in (("This project", means, deviations), ("The paper", *paper.T)):
+    for name, y, spread, hatching in series:
         figure.add_bar(
-            x=[SPACE_LABELS[space] for space in spaces],
+            x=[SPACE_LABELS[space] for space in COLOR_SPACES],
             y=y,
             error_y={"array": spread, "color": style.MUTED, "thickness": 1},
             name=name,
+            marker_pattern={"shape": hatching, "fillmode": "overlay"},
             hovertemplate="%{x}: %{y:.2f}<extra></extra>",
         )
     return figure
@@ -71,6 +73,5 @@ def outline_layer(outline: Points, color: str) -> Layer:
 
 def heat_map(weights: Array) -> Image:
     """Weights from 0 to 1 in Viridis."""
-    return np.asarray(cv2.applyColorMap(to_image(255 * weights), cv2.COLORMAP_VIRIDIS), np.uint8)[
-        ..., ::-1
-    ]
+    bgr = cv2.applyColorMap(to_image(255 * weights), cv2.COLORMAP_VIRIDIS)
+    return np.asarray(bgr[..., ::-1], np.uint8).reshape(*weights.shape, 3)

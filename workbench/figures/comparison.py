@@ -14,6 +14,9 @@ from shapewright.workbench.figures.photos import add_shape, photo_figure
 
 PANELS_ACROSS = 4
 _PANEL_HEIGHT = 300
+_PLOT_HEIGHT = 260
+# Past this many times the start's error, one variant would squeeze the others into a corner.
+_DIVERGED = 2
 _GAP = 0.006
 _TITLE_ROOM = 0.1
 
@@ -22,7 +25,8 @@ def side_by_side(image: Image, panels: Mapping[str, Sequence[Layer]], focus: Poi
     """The photo once for each title, under its layers. Zooming one panel zooms them all."""
     across = min(len(panels), PANELS_ACROSS)
     down = -(-len(panels) // across)
-    figure = style.new_figure(height=down * _PANEL_HEIGHT, dragmode="pan", showlegend=False)
+    figure = style.new_figure(height=down * _PANEL_HEIGHT, dragmode="pan")
+    figure.update_layout(legend={"y": 0, "yanchor": "top"})
     plain = photo_figure(image, [], focus).layout
     for index, (title, layers) in enumerate(panels.items()):
         (row, column), number = divmod(index, across), str(index + 1) if index else ""
@@ -53,6 +57,8 @@ def side_by_side(image: Image, panels: Mapping[str, Sequence[Layer]], focus: Poi
         drawn = style.new_canvas()
         for layer in layers:
             add_shape(drawn, layer)
+        if index:
+            drawn.update_traces(showlegend=False)
         figure.add_traces(drawn.update_traces(xaxis=x, yaxis=y, marker_size=4).data)
     return figure
 
@@ -61,23 +67,36 @@ def error_bars(estimates: Mapping[str, Estimate], start: float) -> go.Figure:
     """Each variant's mean error and its interval, against the error before fitting."""
     means = np.array([each.mean for each in estimates.values()])
     low, high = np.array([each.interval or (each.mean,) * 2 for each in estimates.values()]).T
-    figure = style.new_figure("Mean error (%)", yaxis_autorange="reversed")
-    figure.add_bar(
+    figure = style.new_figure("Mean error (%)", height=max(_PLOT_HEIGHT, 80 + 36 * len(means)))
+    if means.max() > _DIVERGED * start:
+        figure.update_xaxes(
+            type="log", tickvals=np.outer(10.0 ** np.arange(-2, 5), [1, 2, 5]).ravel()
+        )
+    else:
+        figure.update_xaxes(range=[0, 1.12 * max(high.max(), start)])
+    figure.update_yaxes(range=[len(means) - 0.5, -0.7])
+    figure.add_scatter(
         x=means,
         y=list(estimates),
-        orientation="h",
-        marker_color=[style.SERIES[index % len(style.SERIES)] for index in range(len(means))],
+        mode="markers+text",
+        marker={"size": 10, "color": np.resize(style.SERIES, len(means))},
         error_x={"array": high - means, "arrayminus": means - low, "color": style.MUTED},
+        texttemplate="%{x:.2f}",
+        textposition="top center",
+        cliponaxis=False,
+        showlegend=False,
         hovertemplate="%{y}: %{x:.2f}%<extra></extra>",
     )
-    line = {"color": style.MUTED, "dash": "dash"}
-    figure.add_vline(start, line=line, annotation_text="Before fitting", annotation_position="top")
-    return figure.update_layout(margin_t=28)
+    line = {"color": style.MUTED, "dash": "dash", "width": 2}
+    return figure.add_vline(start, line=line, opacity=1, name="Before fitting", showlegend=True)
 
 
 def error_curves(errors_by_name: Mapping[str, Array], start: Array) -> go.Figure:
     """Cumulative errors, on an axis that a variant which diverges does not stretch."""
-    figure = cumulative_error(errors_by_name, start)
-    limit = min(figure.data[0].x[-1], 2 * np.percentile(start, 95))
+    limit = 2 * np.percentile(start, 95)
+    within = {name: np.where(e > limit, np.inf, e).ravel() for name, e in errors_by_name.items()}
+    figure = cumulative_error(within, start)
     figure.data[-1].line.color = style.MUTED
-    return figure.update_xaxes(range=[0, limit])
+    return figure.update_layout(
+        xaxis_range=[0, min(figure.data[0].x[-1], limit)], height=_PLOT_HEIGHT
+    )

@@ -67,18 +67,30 @@ def rates_by_person(measures: Measures, people: Sequence[str]) -> go.Figure:
 def confusion_matrix(measures: Measures, people: Sequence[str]) -> go.Figure:
     shown = _most_mistaken(measures)
     counts = measures.confusion()[shown][:, [*shown, -1]]
-    names = [style.plain(people[person]) for person in shown]
-    figure = style.new_figure("Taken for", "Person", 380, xaxis_type="category")
-    figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
-    return figure.add_heatmap(
-        z=np.where(counts, counts, np.nan),
-        x=[*names, "(no face)"],
-        y=names,
-        colorscale=[style.MAIN, style.FIT],
-        colorbar={"title": "Photos", "thickness": 10},
-        hoverongaps=False,
-        hovertemplate="%{y} taken for %{x}: %{z}<extra></extra>",
-    )
+    names = np.array([*(style.plain(people[person]) for person in shown), "(no face)"])
+    axis = {"type": "category", "categoryarray": names, "showgrid": False}
+    figure = style.new_figure("Taken for", "Person", 380)
+    figure.update_xaxes(axis, range=[-1, len(names)]).update_yaxes(axis, range=[len(shown), -1])
+    own = np.eye(len(shown), len(names)) > 0
+    marks = (("Right", own, style.MAIN, "square"), ("Wrong", ~own, style.ALERT, "x"))
+    for name, part, color, symbol in marks:
+        person, answer = np.nonzero(counts * part)
+        photos = counts[person, answer]
+        figure.add_scatter(
+            x=names[answer],
+            y=names[person],
+            text=photos,
+            mode="markers",
+            marker={
+                "color": color,
+                "symbol": symbol,
+                "size": 4 + 5 * photos / photos.max(initial=1),
+            },
+            name=name,
+            showlegend=True,
+            hovertemplate="%{y} taken for %{x}: %{text}<extra></extra>",
+        )
+    return figure
 
 
 def _most_mistaken(measures: Measures) -> Array:
@@ -113,6 +125,7 @@ def tree_figure(tree: Tree, people: Sequence[str]) -> go.Figure:
         sort=False,
         tiling={"orientation": "v"},
         marker={"colors": colors},
+        leaf={"opacity": 1},
         textposition="middle center",
         hovertemplate="%{label}<br>%{value} photos<extra></extra>",
     )

@@ -1,46 +1,35 @@
-"""What the Color page shows of a project: a photo, the mean texture, and channel correlations."""
+"""What the Color page shows of a project: a photo, the mean texture, and transfer between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
+from PIL import ImageColor
 
 from shapewright.db.images import ImageFilter, ImageRecord
 from shapewright.db.labels import accepted_labels, labels_at, spread_of_labels
 from shapewright.db.models import current_model
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
-from shapewright.engine.color import SPACE_LABELS, channel_correlations, to_image
+from shapewright.engine.color import SPACE_LABELS, ColorTransfer, to_image
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.images import read_image
-from shapewright.engine.records import Array, Image, Points, Problem, Progress, Sample
+from shapewright.engine.records import Array, Image, Points
 from shapewright.engine.segmentation import mask_of, outline
 from shapewright.engine.shape.frame import is_reflected
 from shapewright.engine.shape.model import build_shape_model
 from shapewright.engine.shape.warp import Warp, build_warp
-from shapewright.workbench.tasks.held_out import mean_of_present
 from shapewright.workbench.tasks.parallel import map_in_threads
-from shapewright.workbench.tasks.result_tables import ResultTable
 from shapewright.workbench.tasks.thumbnails import shrink
 from shapewright.workbench.tasks.training import open_model
 
 COLOR_SPACES = tuple(name for name in SPACE_LABELS if name != "gray")
 """The spaces with three channels."""
-PAPER_TOTALS = {
-    "rgb": (0.91, 0.07),
-    "klt": (0, 0),
-    "i1i2i3": (0.35, 0.15),
-    "lalphabeta": (0.44, 0.13),
-}
-"""The mean and deviation of the total correlation in Table 1 of Ionita and Corcoran."""
-PAIRS = ("ρ12", "ρ13", "ρ23", "Total")
 _PHOTO_SIDE = 640
 _TEMPLATE_SIDE = 240
 _TEMPLATE_LABELS = 32
-_CORRELATED_PIXELS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,50 +52,31 @@ class Template:
     texture: Image
     """`(p, 3)`."""
 
+    def picture(self, colors: Image) -> Image:
+        """`(p, 3)` colors in the template's shape, as RGBA."""
+        return self.warp.picture(np.c_[colors, np.full(len(colors), 255, np.uint8)])
 
-@dataclass(frozen=True, eq=False)
-class Correlations:
-    values: Array
-    """`(images, COLOR_SPACES, 4)`: absolute ρ12, ρ13, ρ23 and their mean; NaN where undefined."""
-    problems: Sequence[Problem]
-
-    @property
-    def means(self) -> Array:
-        return mean_of_present(self.values, axis=0)
-
-    @property
-    def deviations(self) -> Array:
-        return np.sqrt(mean_of_present((self.values - self.means) ** 2, axis=0))
-
-    @property
-    def defined(self) -> Array:
-        """For each space, on how many images the total is defined."""
-        return np.isfinite(self.values[..., 3]).sum(axis=0)
-
-    def table(self) -> ResultTable:
-        """For people: each cell a mean ± deviation, with the paper's total beside ours."""
-        rows = [
-            [
-                SPACE_LABELS[space],
-                *map(spelled, self.means[index], self.deviations[index]),
-                spelled(*PAPER_TOTALS[space]) if space in PAPER_TOTALS else None,
-                int(self.defined[index]),
-            ]
-            for index, space in enumerate(COLOR_SPACES)
-        ]
-        return ResultTable(["Space", *PAIRS, "Paper's total", "Photos"], rows)
-
-    def numbers(self) -> ResultTable:
-        names = [f"{of}_{kind}" for of in ("r12", "r13", "r23", "total") for kind in ("mean", "sd")]
-        numbers = np.dstack([self.means, self.deviations]).reshape(-1, 8).round(4).tolist()
-        rows = zip(COLOR_SPACES, numbers, self.defined.tolist(), strict=True)
-        return ResultTable(["space", *names, "photos"], [[s, *row, n] for s, row, n in rows])
+    def adapted(self, space: str, sources: Iterable[Array]) -> list[Image]:
+        """Its picture in the colors of each source."""
+        prepared = ColorTransfer.of(self.texture, space)
+        return [self.picture(to_image(prepared.toward(source))) for source in sources]
 
 
-def spelled(correlation: float, deviation: float | None = None) -> str:
-    if np.isnan(correlation):
-        return "undefined"
-    return f"{correlation:z.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
+@dataclass(frozen=True)
+class Recoloring:
+    space: str
+    reach: float | None = None
+    distance: str = "euclidean"
+    color: str | None = None
+    """Such as `#56B4E9`, for single-color transfer."""
+
+    def apply(self, target: Image, region: Array | None, source: Array) -> tuple[Array, Image]:
+        """The influence map and the recolored target, whose `region` gives its statistics."""
+        prepared = ColorTransfer.of(target, self.space, self.reach, self.distance, region)
+        influence = np.ones(target.shape[:-1]) if prepared.influence is None else prepared.influence
+        if self.color is None:
+            return influence, to_image(prepared.toward(source))
+        return influence, to_image(prepared.toward_color(np.array(ImageColor.getrgb(self.color))))
 
 
 def open_photo(project: Project, record: ImageRecord) -> Photo:
@@ -157,39 +127,3 @@ def _template(project: Project, revisions: tuple[int, ...], scheme_id: int) -> T
 
     found = [t for t in map_in_threads(texture, np.flatnonzero(usable).tolist()) if t is not None]
     return Template(warp, to_image(np.mean(found, axis=0))) if found else None
-
-
-def correlate(
-    images: Sequence[ImageRecord], samples: Sequence[Sample] | None, progress: Progress
-) -> Correlations:
-    """Over each whole image, or with `samples` over each of their hulls."""
-    parts: list[tuple[Path, str, bytes]] = [(image.path, image.name, b"") for image in images]
-    if samples is not None:
-        parts = [(s.path, s.name, outline(s.points).tobytes()) for s in samples if s.path]
-
-    def one(part: tuple[Path, str, bytes]) -> Array | Problem:
-        path, name, hull = part
-        try:
-            return _correlations(path, hull)
-        except ShapewrightError as error:
-            return Problem(name, str(error).replace(str(path), "The file", 1))
-
-    results = map_in_threads(one, parts, progress, "Image")
-    values = np.array([result for result in results if not isinstance(result, Problem)])
-    problems = [result for result in results if isinstance(result, Problem)]
-    return Correlations(values.reshape(-1, len(COLOR_SPACES), 4), problems)
-
-
-@lru_cache(maxsize=50_000)
-def _correlations(path: Path, hull: bytes) -> Array:
-    """A project's images never change under their path."""
-    image = read_image(path)
-    pixels = image.reshape(-1, 3)
-    if hull:
-        pixels = image[mask_of([np.frombuffer(hull).reshape(-1, 2)], image.shape[1::-1])]
-    if not len(pixels):
-        raise ShapewrightError("Its landmarks enclose no pixel of the image.")
-    # Picked, not averaged: a reduced copy would have less noise, and so other correlations.
-    if len(pixels) > _CORRELATED_PIXELS:
-        pixels = pixels[np.random.default_rng(0).integers(len(pixels), size=_CORRELATED_PIXELS)]
-    return np.abs([channel_correlations(pixels, space) for space in COLOR_SPACES])

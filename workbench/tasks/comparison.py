@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from shapewright.db.images import ImageFilter, ImageRecord, list_images
 from shapewright.db.jobs import Job
 from shapewright.db.labels import accepted_labels
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, add_run
+from shapewright.db.runs import Run, add_run, inputs_of
 from shapewright.engine.comparison import Comparison, compare_colors
 from shapewright.engine.comparison.plan import VARIANTS, Plan
 from shapewright.engine.errors import ShapewrightError
@@ -65,6 +66,19 @@ def open_comparison(run: Run) -> Comparison:
         problems=tuple(Problem(**problem) for problem in run.result["problems"]),
         **_arrays(run.path),
     )
+
+
+def tested_images(project: Project, run: Run, comparison: Comparison) -> dict[int, ImageRecord]:
+    """By row of the comparison, without those that have been removed since."""
+    read = inputs_of(project, run.id)
+    ids = [read[position][0] for position in comparison.positions]
+    images = {image.id: image for image in list_images(project, ImageFilter(ids=ids))}
+    return {row: images[image_id] for row, image_id in enumerate(ids) if image_id in images}
+
+
+def most_telling_light(comparison: Comparison) -> int:
+    """The one in which the fitters differ most."""
+    return int(np.ptp(comparison.errors.mean(axis=0), axis=0).argmax())
 
 
 def adapted_template(comparison: Comparison, variant: str, photo: Image, points: Points) -> Image:

@@ -18,7 +18,9 @@ from shapewright.engine.comparison.summary import (
     lightings,
     summarize,
 )
-from shapewright.workbench.tasks.result_tables import ResultTable
+from shapewright.engine.ranking import rank
+from shapewright.engine.records import Array
+from shapewright.workbench.tasks.result_tables import ResultTable, ranking_in_words
 from shapewright.workbench.tasks.wording import counted, error_unit
 
 _MOST_SESSIONS = 30
@@ -57,7 +59,31 @@ def paper_table(comparison: Comparison, lighting: str) -> ResultTable:
     for label, row in zip(fitter_labels(comparison.plan), rows, strict=True):
         ratio = None if row.ratio is None else _within(row.ratio, row.ratio_interval)
         lines.append([label, *_errors(row.after), ratio, _pair(VARIANTS[row.variant].paper)])
-    return ResultTable([*header, "Pt-Pt in the paper"], lines)
+    caption = f"{lighting_label(lighting, comparison.plan)}. {protocol(comparison)} "
+    return ResultTable([*header, "Pt-Pt in the paper"], lines, caption=caption + legend(comparison))
+
+
+def errors_by_fitter(comparison: Comparison, lighting: str) -> dict[str, Array]:
+    """`(m, lights)` errors in percent, by each fitter's label."""
+    errors = comparison.errors[:, :, list(lightings(comparison)[lighting])]
+    return dict(zip(fitter_labels(comparison.plan), errors.swapaxes(0, 1), strict=True))
+
+
+def estimates_by_fitter(comparison: Comparison, lighting: str) -> dict[str, Estimate]:
+    estimates = [row.after["error"] for row in summarize(comparison) if row.lighting == lighting]
+    return dict(zip(fitter_labels(comparison.plan), estimates, strict=True))
+
+
+def verdict(comparison: Comparison, lighting: str) -> str:
+    """Which fitter won, and whether by more than chance. Empty if there is only one."""
+    errors = errors_by_fitter(comparison, lighting)
+    if len(errors) < 2:
+        return ""
+    names, losses = list(errors), np.mean(list(errors.values()), axis=2)
+    ranking = rank(losses, comparison.groups)
+    where = "As taken" if lighting == AS_TAKEN else "With the wrong white balance"
+    feat = f"the lowest error, {losses[ranking.best].mean():.2f}%"
+    return f"{where}, {ranking_in_words(ranking, names, feat)}"
 
 
 def number_table(comparison: Comparison) -> ResultTable:
@@ -73,7 +99,8 @@ def light_table(comparison: Comparison) -> ResultTable:
         [light_label(light), *errors.tolist()]
         for light, errors in zip(comparison.plan.lights, means, strict=True)
     ]
-    return ResultTable(["Light", *fitter_labels(comparison.plan)], rows)
+    caption = f"Mean error by light, in percent of {error_unit(comparison.scheme)}."
+    return ResultTable(["Light", *fitter_labels(comparison.plan)], rows, caption=caption)
 
 
 def session_table(comparison: Comparison) -> ResultTable | None:
@@ -85,7 +112,10 @@ def session_table(comparison: Comparison) -> ResultTable | None:
     for name in names:
         errors = comparison.errors[comparison.sessions == name, :, 0]
         rows.append([name or "None given", len(errors), *errors.mean(axis=0).tolist()])
-    return ResultTable(["Session", "Objects", *fitter_labels(comparison.plan)], rows)
+    caption = f"Mean error by session, as taken, in percent of {error_unit(comparison.scheme)}."
+    return ResultTable(
+        ["Session", "Objects", *fitter_labels(comparison.plan)], rows, caption=caption
+    )
 
 
 def titled_tables(comparison: Comparison) -> dict[str, ResultTable]:
@@ -105,18 +135,20 @@ def legend(comparison: Comparison) -> str:
     return (
         "Pt-Pt is the length of the whole shape's difference, as mean ± deviation. Error is the "
         f"mean point distance in percent of {error_unit(comparison.scheme)}. In brackets are 95% "
-        "confidence intervals. The paper's figures are for its own 16 photos: compare only ratios."
+        "confidence intervals. Against RGB is the error over that of unadapted RGB. The paper is "
+        "Ionita and Corcoran's, on 16 other photos: compare only ratios with it."
     )
 
 
 def as_text(comparison: Comparison) -> str:
     tables = [f"{title}\n{table.text()}" for title, table in titled_tables(comparison).items()]
-    return "\n\n".join([*tables, f"{protocol(comparison)}\n{legend(comparison)}"])
+    notes = [f"{protocol(comparison)}\n{legend(comparison)}"]
+    notes += filter(None, (verdict(comparison, each) for each in lightings(comparison)))
+    return "\n\n".join([*tables, *notes])
 
 
 def as_latex(comparison: Comparison) -> str:
-    tables = titled_tables(comparison).items()
-    return "\n".join(f"% {title}\n{table.latex()}" for title, table in tables)
+    return "\n".join(table.latex() for table in titled_tables(comparison).values())
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:

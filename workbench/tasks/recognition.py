@@ -1,7 +1,7 @@
 """Recognition experiments: what to run, running it on a project, and the stored runs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -19,29 +19,18 @@ from shapewright.engine.fitting.starter import starter_model
 from shapewright.engine.formats.model_file import read_model_file, write_model_file
 from shapewright.engine.recognition.eigenfaces import Eigenfaces
 from shapewright.engine.recognition.experiment import Experiment, Outcome, run_experiment
-from shapewright.engine.recognition.measures import NO_ANSWER, Measures
+from shapewright.engine.recognition.measures import Measures
 from shapewright.engine.recognition.normalization import NORMALIZATIONS
 from shapewright.engine.recognition.overview import Overview, overview_of
-from shapewright.engine.recognition.pipeline import Pipeline
+from shapewright.engine.recognition.pipeline import Pipeline, recommended
 from shapewright.engine.recognition.protocols import FOLDS, plan_folds
 from shapewright.engine.recognition.recognizer import RECORD_KINDS
 from shapewright.engine.records import Array, Problem, Progress, Scheme, part_of
 from shapewright.engine.shape.wireframe_fit import Rig
 from shapewright.workbench.tasks.normalization_rig import project_rig
-from shapewright.workbench.tasks.recognition_sources import Gathered, gather, project_samples
+from shapewright.workbench.tasks.recognition_sources import gather, project_samples
+from shapewright.workbench.tasks.recognition_tables import summarize
 from shapewright.workbench.tasks.training import open_model
-from shapewright.workbench.tasks.wording import counted
-
-PROBLEM_TITLES = {
-    "failed": "Without a face, and a miss if tested",
-    "untested": "Not tested",
-    "unlabelled": "Left out",
-    "notes": "Notes on landmarks",
-}
-LEAK_WARNING = (
-    "A leaking protocol learns from and tests on photos of one session, so its accuracy is higher "
-    "than new sessions will give."
-)
 
 Landmarks = str | int
 """`labels`, `starter`, or the id of one of the project's models."""
@@ -60,11 +49,6 @@ class Report:
     overviews: tuple[Overview, ...]
 
 
-def recommended(scheme: Scheme) -> Pipeline:
-    """Other objects have no 3D head, and need not look alike in a mirror."""
-    return Pipeline() if scheme.is_face else Pipeline("2d", mirrored=False)
-
-
 def pipelines_for(
     scheme: Scheme, normalizations: Sequence[str], classifiers: Sequence[str], **options: Any
 ) -> list[Pipeline]:
@@ -78,34 +62,6 @@ def pipelines_for(
     return [
         each if each.normalization == "2d" else replace(each, warp=usual.warp) for each in chosen
     ]
-
-
-def summarize(experiment: Experiment, gathered: Gathered) -> dict[str, Any]:
-    """The result as JSON."""
-    problems = {
-        "failed": experiment.failed,
-        "untested": experiment.untested,
-        "unlabelled": gathered.unlabelled,
-        "notes": gathered.notes,
-    }
-    return {
-        "rows": [_row(outcome, gathered.scheme) for outcome in experiment.outcomes],
-        "protocol": experiment.protocol,
-        "leaks": experiment.leaks,
-        "people": len(experiment.people),
-        "photos": len(experiment.names),
-        "tested": len(experiment.tested),
-        "fitted": gathered.n_fitted,
-        **{kind: [asdict(problem) for problem in each] for kind, each in problems.items()},
-    }
-
-
-def describe(summary: Mapping[str, Any]) -> str:
-    fitted = f" A model placed the landmarks of {summary['fitted']:,}." if summary["fitted"] else ""
-    return (
-        f"{summary['tested']:,} of {counted(summary['photos'], 'photo')} of {summary['people']:,} "
-        f"people tested, with {summary['protocol']}.{fitted}"
-    )
 
 
 def recognize_project(
@@ -172,17 +128,3 @@ def report_of(run: Run) -> Report:
 def _load(path: Path) -> Report:
     kinds = (Report, Experiment, Outcome, Measures, Problem, Overview, Eigenfaces)
     return read_model_file(path, (*RECORD_KINDS, *kinds))
-
-
-def _row(outcome: Outcome, scheme: Scheme) -> dict[str, Any]:
-    measures = outcome.measures
-    return asdict(outcome.pipeline) | {
-        "title": outcome.pipeline.title,
-        "default": outcome.pipeline == recommended(scheme),
-        "accuracy": measures.accuracy,
-        "interval": list(measures.interval),
-        "errors": int((~measures.right).sum()),
-        "failed_fits": int((measures.answer == NO_ANSWER).sum()),
-        "rank_5": float(measures.rank_curve()[:5][-1]),
-        "equal_error_rate": measures.equal_error_rate,
-    }

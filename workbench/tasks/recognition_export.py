@@ -12,6 +12,7 @@ from shapewright.db.models import current_model
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run, get_run, inputs_of, list_runs
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.files import atomic_write
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.starter import adapt_starter, starter_model
 from shapewright.engine.formats.arff import write_arff
@@ -25,8 +26,10 @@ from shapewright.engine.recognition.recognizer import Recognizer, load_recognize
 from shapewright.engine.records import Progress, Sample, Scheme, part_of
 from shapewright.engine.shape.wireframe_fit import Rig
 from shapewright.workbench.tasks.recognition import keep_record, landmark_model, report_of
+from shapewright.workbench.tasks.recognition_sources import Gathered
 from shapewright.workbench.tasks.training import open_model
 
+EXPORT_SUFFIXES = (".npz", ".arff", ".csv")
 USAGE = """\
 from shapewright.engine import read_image
 from shapewright.engine.recognition.recognizer import load_recognizer
@@ -70,6 +73,32 @@ def feature_table(
             for photo, row in zip(rows, values, strict=True)
         ),
     )
+
+
+def features_of_run(
+    project: Project, run: Run, row: int, arff: bool, eigenfaces: bool, progress: Progress
+) -> bytes:
+    report, photos = report_of(run), read_photos(samples_of_run(project, run), None, progress)
+    pipeline = report.experiment.outcomes[row].pipeline
+    return feature_table(photos, pipeline, report.rig, arff, eigenfaces)
+
+
+def export_file(
+    path: Path,
+    gathered: Gathered,
+    pipeline: Pipeline,
+    model: Model | None,
+    rig: Rig | None,
+    seed: int,
+) -> None:
+    """A recognizer or features, by the suffix. A number of eigenfaces asks for their weights."""
+    photos, suffix = gathered.photos, path.suffix.lower()
+    if suffix == ".npz":
+        model = model or model_for_new_photos(gathered.scheme, gathered.samples)
+        train_recognizer(photos, pipeline, model, rig, seed).save(path)
+    else:
+        weights = pipeline.eigenfaces is not None
+        atomic_write(path, feature_table(photos, pipeline, rig, suffix == ".arff", weights))
 
 
 def samples_of_run(project: Project, run: Run) -> list[Sample]:

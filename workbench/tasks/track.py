@@ -34,15 +34,11 @@ def track_video(
     header = ["frame", "image" if video.files else "time", "status", "score", *coordinates]
     # Excel needs the byte-order mark to read other letters, and some programs trip over it.
     plain = all(word.isascii() for word in (*header, *(file.name for file in video.files)))
+    encoding = "ascii" if plain else "utf-8-sig"
     with ExitStack() as stack:
         aside = stack.enter_context(_written_aside(table))
-        rows = csv.writer(
-            stack.enter_context(
-                aside.open(
-                    "w", newline="", encoding="ascii" if plain else "utf-8-sig", errors="replace"
-                )
-            )
-        )
+        file = stack.enter_context(aside.open("w", newline="", encoding=encoding, errors="replace"))
+        rows = csv.writer(file)
         rows.writerow(map(table_cell, header))
         write, size = None, None
         if overlay is not None:
@@ -64,8 +60,12 @@ def track_video(
     return counts
 
 
+def count_fitted(counts: Counter[str]) -> int:
+    return counts["detected"] + counts["tracked"]
+
+
 def describe(counts: Counter[str]) -> str:
-    fitted = counts["detected"] + counts["tracked"]
+    fitted = count_fitted(counts)
     return (
         f"{counted(counts.total(), 'frame')}: {fitted:,} fitted, {counts['carried']:,} carried "
         f"along without a good fit, {counts['lost']:,} lost"

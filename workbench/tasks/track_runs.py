@@ -20,8 +20,8 @@ from shapewright.db.runs import Run, add_run
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.starter import starter_model
 from shapewright.engine.images import encode_image
-from shapewright.engine.records import Array, Problem, Progress, no_progress, part_of
-from shapewright.engine.video import FOLDER_RATE, open_video, video_writer
+from shapewright.engine.records import Array, Image, Problem, Progress, no_progress, part_of
+from shapewright.engine.video import FOLDER_RATE, frame_at, open_video, video_writer
 from shapewright.workbench.tasks.import_plan import plan_import
 from shapewright.workbench.tasks.import_scan import scan_source
 from shapewright.workbench.tasks.importing import apply_import
@@ -49,6 +49,10 @@ class Track:
     @property
     def counts(self) -> Counter[str]:
         return Counter(self.statuses.tolist())
+
+    def picture(self, row: int) -> Image:
+        """That frame under its landmarks."""
+        return frame_at(self.overlay, self.times[row])
 
     def poorly_fitted(self, limit: int) -> list[int]:
         """Rows, the worst first and well apart. Of a loss, only its first frame is offered."""

@@ -1,6 +1,7 @@
 """The Color page: color spaces, their correlations, color transfer and simulated illuminants."""
 
-import numpy as np
+from functools import partial
+
 import streamlit as st
 
 from shapewright.db.images import ImageRecord, list_images
@@ -9,12 +10,12 @@ from shapewright.db.project import Project
 from shapewright.engine.color import SPACE_LABELS, channel_correlations
 from shapewright.workbench.figures.color import channel_pictures, pixel_scatter, total_correlations
 from shapewright.workbench.tasks import color
-from shapewright.workbench.tasks.color import COLOR_SPACES, PAIRS, PAPER_TOTALS, Photo, spelled
+from shapewright.workbench.tasks.color import COLOR_SPACES, Photo, Template
+from shapewright.workbench.tasks.color_correlation import EXPLANATION, PAIRS, correlate, spelled
 from shapewright.workbench.tasks.thumbnails import shrink
-from shapewright.workbench.views import color_transfer, kit
+from shapewright.workbench.views import color_transfer, kit, results
 from shapewright.workbench.views.image_choice import choose_image
 
-_TABS = ("Channels", "Pixels in 3D", "Correlation", "Transfer", "Illuminants")
 # Beyond this many pixels in all, measuring takes more than a few seconds, and waits for a click.
 _PIXELS_MEASURED_AT_ONCE = 10**8
 _CHANNEL_SIDE = 300
@@ -22,34 +23,33 @@ _CHANNEL_SIDE = 300
 
 def show() -> None:
     project = kit.current_project()
-    header = st.container(horizontal=True, vertical_alignment="bottom")
-    with header:
-        kit.heading("Color")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kit.heading("Color", "Color spaces, transfer and light")
         image = choose_image(project)
     if image is None:
         kit.empty_state("There are no photos to take colors from yet.", "data", "Add photos")
         return
-    tabs = dict(zip(_TABS, st.tabs(_TABS, key="color tab", on_change="rerun"), strict=True))
-    name = next((name for name, tab in tabs.items() if tab.open), _TABS[0])
-    with tabs[name], kit.messages():
-        if name == "Correlation":
-            _correlation(project, list_images(project))
-            return
-        photo = color.open_photo(project, image)
-        if name == "Channels":
-            _channels(photo)
-        elif name == "Pixels in 3D":
-            _pixels(photo)
-        else:
-            with st.spinner("Averaging the labelled textures"):
-                template = color.mean_template(project)
-            if name == "Transfer":
-                color_transfer.transfer(photo, template, image.id)
-            else:
-                color_transfer.illuminants(photo, template)
+    photo = partial(color.open_photo, project, image)
+    views = {
+        "Channels": lambda: _channels(photo()),
+        "Pixels in 3D": lambda: _pixels(photo()),
+        "Correlation": lambda: _correlation(project, list_images(project)),
+        "Transfer": lambda: color_transfer.transfer(photo(), _template(project), image.id),
+        "Illuminants": lambda: color_transfer.illuminants(photo(), _template(project)),
+    }
+    kit.open_tab(views, "color tab")
+
+
+def _template(project: Project) -> Template | None:
+    with st.spinner("Averaging the labelled textures"):
+        return color.mean_template(project)
 
 
 def _channels(photo: Photo) -> None:
+    st.caption(
+        "The number is this photo's total correlation: 1 if the channels repeat each other, 0 if "
+        "each tells something new. All but gray and RGB are stretched to the range that they use."
+    )
     small = shrink(photo.image, _CHANNEL_SIDE)
     for column, space in zip(st.columns(len(SPACE_LABELS)), SPACE_LABELS, strict=True):
         cell = column.container(gap="xxsmall")
@@ -62,11 +62,6 @@ def _channels(photo: Photo) -> None:
             cell.markdown(f"**{SPACE_LABELS[space]}** :gray[{total}]")
         for name, picture in pictures.items():
             cell.image(picture, kit.text(name), width="stretch", alt=name)
-    st.caption(
-        "The number is this photo's total correlation between channels: 1 if they repeat each "
-        "other, 0 if each tells something new. Channels other than gray and RGB are stretched to "
-        "the range that they use."
-    )
 
 
 @st.fragment
@@ -98,28 +93,20 @@ def _correlation(project: Project, images: list[ImageRecord]) -> None:
     if not (quick or st.session_state.get("correlate")):
         label, clicked = f"Measure {len(images):,} photos", {"correlate": True}
         controls.button(label, type="primary", on_click=st.session_state.update, args=(clicked,))
+        kit.empty_state("Which color space has the least correlated channels on all these photos?")
         return
     samples = [label.sample for label in accepted_labels(project)] if inside else None
     with kit.progress_bar("Measuring") as progress:
-        found = color.correlate(images, samples, progress)
+        found = correlate(images, samples, progress)
     kit.problem_list(found.problems, "Left out")
+    with controls:
+        st.space("stretch")
+        results.table_downloads("correlations", found.table(), found.numbers())
+    results.verdict(found.verdict())
     table, plot = st.columns([3, 2], gap="large")
-    table.markdown(found.table().markdown())
-    table.caption(
-        "Mean ± deviation of each photo's absolute correlations, as in Table 1 of Ionita and "
-        "Corcoran. With a constant channel, as a gray photo has, a correlation is undefined, and "
-        "that photo is left out of it."
-    )
-    files = {
-        "CSV": (found.numbers().csv(), "csv"),
-        "LaTeX": (found.table().latex().encode(), "tex"),
-    }
-    for label, (data, suffix) in files.items():
-        controls.download_button(
-            label, data, f"correlations.{suffix}", on_click="ignore", icon=":material/download:"
-        )
-    paper = np.array([PAPER_TOTALS.get(space, (np.nan, np.nan)) for space in COLOR_SPACES])
+    with table:
+        results.table(found.table())
+        st.caption(EXPLANATION)
+        kit.page_link("compare", "Less correlation need not fit better. Measure that in Compare →")
     with plot:
-        kit.chart(
-            total_correlations(COLOR_SPACES, found.means[:, 3], found.deviations[:, 3], paper)
-        )
+        results.figure(total_correlations(found), "Lower is better", "correlations")

@@ -1,11 +1,7 @@
 """The Color page's transfer between a photo and the template, by hand and under 16 lights."""
 
-from dataclasses import dataclass
-
 import cv2
-import numpy as np
 import streamlit as st
-from PIL import ImageColor
 from streamlit_drawable_canvas import st_canvas
 
 from shapewright.engine.color import (
@@ -13,16 +9,14 @@ from shapewright.engine.color import (
     DISTANCES,
     ILLUMINANTS,
     SPACE_LABELS,
-    ColorTransfer,
     relight,
-    to_image,
 )
 from shapewright.engine.images import encode_image
 from shapewright.engine.records import Array, Image
 from shapewright.workbench.figures import style
-from shapewright.workbench.figures.color import HEAT_LEGEND, heat_map, outline_layer
+from shapewright.workbench.figures.color import heat_map, outline_layer
 from shapewright.workbench.figures.overlays import around, tile
-from shapewright.workbench.tasks.color import COLOR_SPACES, Photo, Template
+from shapewright.workbench.tasks.color import COLOR_SPACES, Photo, Recoloring, Template
 from shapewright.workbench.views import kit
 
 _KINDS = {"local": "Local", "global": "Global", "single": "Single color"}
@@ -31,15 +25,6 @@ _CANVAS_SIDE = 300
 _BRUSH_WIDTH = 22
 _SEE_THROUGH = "70"
 _TILE = (200, 200)
-
-
-@dataclass(frozen=True)
-class _Settings:
-    space: str
-    reach: float | None
-    distance: str
-    color: str | None
-    """Set for single-color transfer."""
 
 
 @st.fragment
@@ -55,16 +40,17 @@ def transfer(photo: Photo, template: Template | None, image_id: int) -> None:
         panels[0].info("Draw on the photo to choose a region.", icon=":material/draw:")
         return
     if template is not None and target == "Template":
-        colors = _recolored(template.texture, None, photo.image[region], settings)
-        pictures = [_laid_out(template, each) for each in colors]
+        influence, result = settings.apply(template.texture, None, photo.image[region])
+        pictures = [template.picture(c) for c in (template.texture, heat_map(influence), result)]
     else:
         source = template.texture if template else photo.image[region]
-        pictures = list(_recolored(photo.image, region, source, settings))
+        influence, result = settings.apply(photo.image, region, source)
+        pictures = [photo.image, heat_map(influence), result]
     titles = (target, "Influence map", f"Recolored {target.lower()}")
     for panel, title, picture in zip(panels, titles, pictures, strict=True):
         panel.markdown(f"**{title}**")
         panel.image(picture, width="stretch", alt=title)
-    panels[1].caption(f"Share of the change &ensp; {kit.legend(HEAT_LEGEND)}")
+    panels[1].caption("Share of the change: none where dark violet, all where yellow.")
     if template is not None and target == "Template":
         panels[0].caption("The mean texture of the labelled objects.")
 
@@ -77,7 +63,6 @@ def illuminants(photo: Photo, template: Template | None) -> None:
         st.caption(
             "Each column is a simulated light, and each row the light that the camera's white "
             "balance expects. They agree on the diagonal. The template is adapted to each."
-            ""
         )
     view = None if photo.hull is None or region is None else around(photo.hull, margin=0.3)
     small = tile(photo.image, region=view, size=_TILE)
@@ -89,9 +74,8 @@ def illuminants(photo: Photo, template: Template | None) -> None:
         if template is None or region is None:
             kit.empty_state("Label this photo to see the template adapt to each light.", "annotate")
             return
-        prepared, pixels = ColorTransfer.of(template.texture, space), photo.image[region]
-        adapted = (to_image(prepared.toward(relight(pixels, *pair))) for pair in pairs)
-        _grid("Template", [_laid_out(template, each) for each in adapted])
+        pixels = photo.image[region]
+        _grid("Template", template.adapted(space, (relight(pixels, *pair) for pair in pairs)))
 
 
 def _space() -> str:
@@ -104,13 +88,13 @@ def _space() -> str:
     )
 
 
-def _settings(kinds: list[str]) -> _Settings:
+def _settings(kinds: list[str]) -> Recoloring:
     kind = st.segmented_control(
         "Transfer", kinds, default=kinds[0], required=True, format_func=_KINDS.__getitem__
     )
     space = _space()
     if kind == "global":
-        return _Settings(space, None, "euclidean", None)
+        return Recoloring(space)
     distance = st.selectbox(
         "Distance", list(DISTANCES), format_func=DISTANCES.__getitem__, width=210
     )
@@ -121,10 +105,10 @@ def _settings(kinds: list[str]) -> _Settings:
         DEFAULT_REACH,
         0.25,
         help="How many standard deviations from the typical color the change fades out. "
-        "The paper's formula has a reach of 1.",
+        "Ionita and Corcoran's formula has a reach of 1.",
     )
     color = st.color_picker("Color", style.LABEL) if kind == "single" else None
-    return _Settings(space, reach, distance, color)
+    return Recoloring(space, reach, distance, color)
 
 
 def _region(photo: Photo, image_id: int) -> Array | None:
@@ -163,23 +147,6 @@ def _region(photo: Photo, image_id: int) -> Array | None:
     if drawing is None or not drawing[..., 3].any():
         return None
     return cv2.resize(drawing[..., 3], size, interpolation=cv2.INTER_NEAREST) > 0
-
-
-def _recolored(
-    target: Image, region: Array | None, source: Array, settings: _Settings
-) -> tuple[Image, Image, Image]:
-    """The target, its influence map and the result, each with the target's shape."""
-    prepared = ColorTransfer.of(target, settings.space, settings.reach, settings.distance, region)
-    influence = np.ones(target.shape[:-1]) if prepared.influence is None else prepared.influence
-    if settings.color is None:
-        result = prepared.toward(source)
-    else:
-        result = prepared.toward_color(np.array(ImageColor.getrgb(settings.color)))
-    return target, heat_map(influence).reshape(target.shape), to_image(result)
-
-
-def _laid_out(template: Template, texture: Image) -> Image:
-    return template.warp.picture(np.c_[texture, np.full(len(texture), 255, np.uint8)])
 
 
 def _grid(title: str, pictures: list[Image]) -> None:

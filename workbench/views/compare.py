@@ -7,21 +7,21 @@ import streamlit as st
 
 from shapewright.db.images import ImageFilter, count_images
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, list_runs, remove_run, restore_run
+from shapewright.db.runs import Run, list_runs
 from shapewright.engine.color import ILLUMINANTS
 from shapewright.engine.comparison import Comparison
 from shapewright.engine.comparison.plan import TEXTURE_METHODS, VARIANTS, Plan
-from shapewright.engine.comparison.summary import lightings, summarize
+from shapewright.engine.comparison.summary import lightings
 from shapewright.engine.shape.warp import WARP_LABELS
 from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.figures.comparison import error_bars, error_curves
 from shapewright.workbench.tasks import comparison_tables as tables
 from shapewright.workbench.tasks import jobs
 from shapewright.workbench.tasks.comparison import KIND, open_comparison, start_comparison
-from shapewright.workbench.tasks.result_tables import ResultTable
+from shapewright.workbench.tasks.sample import start_example
 from shapewright.workbench.tasks.training import too_few_labels
 from shapewright.workbench.tasks.wording import counted, moment
-from shapewright.workbench.views import compare_photo, kit
+from shapewright.workbench.views import compare_photo, kit, results
 from shapewright.workbench.views.job_panel import job_panel
 
 _INTRODUCTION = (
@@ -29,17 +29,19 @@ _INTRODUCTION = (
     "fitter with each kind of color transfer, and tests it on your photos as taken and under "
     "simulated lights with the wrong white balance."
 )
+_METHODS_HELP = "template matches one fixed texture. aam adds edges and modes of the texture."
 
 
 def show() -> None:
     project = kit.current_project()
-    kit.heading("Compare", "Fitting with and without color adaptation")
+    kit.heading("Compare", "Which color space fits these photos best?")
     labelled = count_images(project, ImageFilter("labelled"))
     learned = labelled - count_images(project, ImageFilter("labelled", split="test"))
     runs = list_runs(project, KIND)
     if learned < MIN_IMAGES and not runs:
         kit.empty_state(too_few_labels(learned), "annotate" if count_images(project) else "data")
         return
+    start_example(project, KIND)
     with st.container(horizontal=True, vertical_alignment="center"):
         start = st.container(width="content")
         plan = _settings()
@@ -53,10 +55,7 @@ def show() -> None:
             start_comparison(project, Plan(**plan))
             st.rerun()
     job_panel(project, KIND, "Comparing")
-    if removed := st.session_state.pop("comparison removed", None):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.info("The comparison was removed.")
-            st.button("Undo", on_click=restore_run, args=(project, removed))
+    results.undo_notice(project, KIND)
     if run is None:
         kit.empty_state(_INTRODUCTION)
     else:
@@ -72,7 +71,7 @@ def _settings() -> dict[str, Any]:
             "variants": _several("Color transfer", variants, usual.variants),
             "warps": _several("Warps", WARP_LABELS, usual.warps),
             "illuminants": _several("Illuminants", lights, usual.illuminants),
-            "method": st.selectbox("Method", list(TEXTURE_METHODS)),
+            "method": st.selectbox("Method", list(TEXTURE_METHODS), help=_METHODS_HELP),
             "seed": st.number_input("Seed", 0, 2**31 - 1, help="Same seed, same table."),
         }
 
@@ -92,68 +91,51 @@ def _several(title: str, labels: Mapping[str, str], usual: Sequence[str]) -> lis
 def _choose_run(project: Project, runs: list[Run]) -> Run | None:
     if not runs:
         return None
-    names = {
-        run.id: f"{moment(run.created_at)} · {run.settings['method']}, "
-        f"{counted(len(run.settings['variants']), 'variant')} · run {run.id}"
-        for run in runs
-    }
-    chosen = st.selectbox(
-        "Comparison",
-        list(names),
-        format_func=names.__getitem__,
-        label_visibility="collapsed",
-        width=400,
-    )
-    st.button("Remove", type="tertiary", on_click=_remove, args=(project, chosen))
-    return next(run for run in runs if run.id == chosen)
+    run = results.choose_run(runs, "Comparison", _describe, width=400)
+    results.remove_button(project, run, f"run {run.id}")
+    return run
 
 
-def _remove(project: Project, run_id: int) -> None:
-    remove_run(project, run_id)
-    st.session_state["comparison removed"] = run_id
+def _describe(run: Run) -> str:
+    variants = counted(len(run.settings["variants"]), "variant")
+    return f"Run {run.id} · {run.settings['method']}, {variants} · {moment(run.created_at)}"
 
 
 def _results(project: Project, run: Run, comparison: Comparison) -> None:
-    titles = ["Errors", "One photo", "By light and session"]
-    errors, photo, parts = st.tabs(titles, key="compare tab", on_change="rerun")
-    if errors.open:
-        with errors:
-            _errors(comparison)
-    elif photo.open:
-        with photo, kit.messages():
-            compare_photo.show(project, run, comparison)
-    else:
-        with parts:
-            _breakdown(comparison)
+    views = {
+        "Errors": lambda: _errors(comparison),
+        "One photo": lambda: compare_photo.show(project, run, comparison),
+        "By light and session": lambda: _breakdown(comparison),
+    }
+    kit.open_tab(views, "compare tab")
     kit.problem_list(comparison.problems, "Left out")
 
 
 def _errors(comparison: Comparison) -> None:
-    plan, lights = comparison.plan, lightings(comparison)
+    lights = list(lightings(comparison))
     with st.container(horizontal=True, vertical_alignment="center"):
         lighting = st.segmented_control(
             "Lighting",
-            list(lights),
-            default=list(lights)[-1],
+            lights,
+            default=lights[-1],
             required=True,
-            format_func=lambda name: tables.lighting_label(name, plan),
+            format_func=lambda name: tables.lighting_label(name, comparison.plan),
             label_visibility="collapsed",
         )
         st.caption(tables.protocol(comparison), width="stretch")
-        shown = tables.paper_table(comparison, lighting)
-        _downloads("color-comparison", tables.number_table(comparison), shown)
-    _table(shown)
+        shown, stem = tables.paper_table(comparison, lighting), lighting.replace(" ", "-")
+        results.table_downloads(f"color-comparison-{stem}", shown, tables.number_table(comparison))
+    results.verdict(tables.verdict(comparison, lighting))
+    results.table(shown)
+    start = comparison.before[:, -1]
+    means, curves = st.columns(2, gap="large")
+    with means:
+        plot = error_bars(tables.estimates_by_fitter(comparison, lighting), start.mean())
+        results.figure(plot, "Mean error, with its 95% interval", f"mean-error-{stem}")
+    with curves:
+        plot = error_curves(tables.errors_by_fitter(comparison, lighting), start)
+        results.figure(plot, "Cumulative error: higher is better", f"cumulative-error-{stem}")
     st.caption(kit.text(tables.legend(comparison)))
-    labels = tables.fitter_labels(plan)
-    rows = [row for row in summarize(comparison) if row.lighting == lighting]
-    errors = comparison.after[:, :, list(lights[lighting]), -1]
-    bars, curve = st.columns(2, gap="large")
-    with bars:
-        estimates = {label: row.after["error"] for label, row in zip(labels, rows, strict=True)}
-        kit.chart(error_bars(estimates, rows[0].before["error"].mean))
-    with curve:
-        by_label = {label: errors[:, index].ravel() for index, label in enumerate(labels)}
-        kit.chart(error_curves(by_label, comparison.before[:, -1]))
 
 
 def _breakdown(comparison: Comparison) -> None:
@@ -162,20 +144,5 @@ def _breakdown(comparison: Comparison) -> None:
         if table is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**Mean error by {name}**, in percent", width="stretch")
-                _downloads(f"color-comparison-by-{name}", table, table)
-            _table(table)
-
-
-def _table(table: ResultTable) -> None:
-    columns = zip(table.header, zip(*table.cells(), strict=True), strict=True)
-    cells = {kit.text(title): [kit.text(cell) for cell in column] for title, column in columns}
-    st.table(cells, border="horizontal", hide_index=True)
-
-
-def _downloads(stem: str, numbers: ResultTable, shown: ResultTable) -> None:
-    files = {"CSV": (numbers.csv(), ".csv"), "LaTeX": (shown.latex().encode(), ".tex")}
-    for label, (data, suffix) in files.items():
-        name = stem + suffix
-        st.download_button(
-            label, data, name, key=name, on_click="ignore", icon=":material/download:"
-        )
+                results.table_downloads(f"color-comparison-by-{name}", table)
+            results.table(table)

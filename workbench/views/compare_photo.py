@@ -3,63 +3,63 @@
 import numpy as np
 import streamlit as st
 
-from shapewright.db.images import ImageFilter, list_images
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, inputs_of
+from shapewright.db.runs import Run
 from shapewright.engine.comparison import Comparison, in_light
 from shapewright.engine.images import read_image
 from shapewright.engine.records import Image
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.comparison import PANELS_ACROSS, side_by_side
 from shapewright.workbench.figures.overlays import Layer
-from shapewright.workbench.tasks.comparison import adapted_template
+from shapewright.workbench.tasks.comparison import (
+    adapted_template,
+    most_telling_light,
+    tested_images,
+)
 from shapewright.workbench.tasks.comparison_tables import fitter_labels, light_label
-from shapewright.workbench.views import kit
+from shapewright.workbench.views import results
 
 
 def show(project: Project, run: Run, comparison: Comparison) -> None:
-    read = inputs_of(project, run.id)
-    ids = [read[position][0] for position in comparison.positions]
-    images = {image.id: image for image in list_images(project, ImageFilter(ids=ids))}
-    rows = [row for row, image_id in enumerate(ids) if image_id in images]
-    if not rows:
+    images = tested_images(project, run, comparison)
+    if not images:
         st.info("The images that this comparison was measured on have all been removed.")
         return
     lights = comparison.plan.lights
     with st.container(horizontal=True, vertical_alignment="center"):
         row = st.selectbox(
             "Photo",
-            rows,
-            format_func=lambda row: images[ids[row]].name,
+            list(images),
+            format_func=lambda row: images[row].name,
             label_visibility="collapsed",
             width=300,
         )
-        # The light in which the variants differ most is the one worth a first look.
-        telling = int(np.ptp(comparison.after[..., -1].mean(axis=0), axis=0).argmax())
         light = st.selectbox(
             "Light",
             range(len(lights)),
-            telling,
+            most_telling_light(comparison),
             format_func=lambda index: light_label(lights[index]),
             label_visibility="collapsed",
             width=420,
         )
-        colors = kit.legend({"start": style.MUTED, "label": style.LABEL, "fit": style.FIT})
-        st.caption(f"{colors} &ensp; The panels zoom together.")
-    photo = in_light(read_image(images[ids[row]].path), lights[light])
+    photo = in_light(read_image(images[row].path), lights[light])
     _panels(comparison, photo, row, light)
     _templates(comparison, photo, row, light)
 
 
 def _panels(comparison: Comparison, photo: Image, row: int, light: int) -> None:
     scheme, start, label = comparison.scheme, comparison.starts[row], comparison.labels[row]
-    under = [Layer(start, scheme, style.MUTED, dots=False), Layer(label, scheme, dots=False)]
-    fits, errors = comparison.points[row, :, light], comparison.after[row, :, light, -1]
+    under = [
+        Layer(start, scheme, style.MUTED, "Start", dots=False),
+        Layer(label, scheme, style.LABEL, "Label", dots=False),
+    ]
+    fits, errors = comparison.points[row, :, light], comparison.errors[row, :, light]
     panels = {
-        f"{name} · error {error:.2f}%": [*under, Layer(points, scheme, style.FIT)]
+        f"{name} · error {error:.2f}%": [*under, Layer(points, scheme, style.FIT, "Fit")]
         for name, points, error in zip(fitter_labels(comparison.plan), fits, errors, strict=True)
     }
-    kit.chart(side_by_side(photo, panels, np.concatenate([start, label])))
+    plot = side_by_side(photo, panels, np.concatenate([start, label]))
+    results.figure(plot, "The panels zoom together.", "fits-by-color", wide=True)
 
 
 def _templates(comparison: Comparison, photo: Image, row: int, light: int) -> None:

@@ -27,7 +27,7 @@ _ANGLES = {
 def show() -> None:
     project = kit.current_project()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kit.heading("Normalize")
+        kit.heading("Normalize", "Take out pose and shape")
         chooser = st.container(horizontal=True, width="content")
     with chooser:
         menu = st.container(horizontal=True, width="content")
@@ -71,7 +71,7 @@ def _choose_object(
 def _meshes(photo: Landmarked, result: Normalized) -> None:
     flat, wireframe, solid = st.columns(3)
     with flat:
-        st.caption(f"Delaunay mesh, on landmarks from {kit.text(photo.origin)}")
+        st.caption(f"**2D:** a Delaunay mesh, on landmarks from {kit.text(photo.origin)}")
         points = result.warping.shape_model.complete(result.face.points)
         color = style.LABEL if photo.origin == "labels" else style.FIT
         kit.chart(figures.mesh_on_face(result.face, points, result.warping.warp.triangles, color))
@@ -80,10 +80,12 @@ def _meshes(photo: Landmarked, result: Normalized) -> None:
         return
     with wireframe:
         name, misfit = result.head.frontalizing.rig.wireframe.name, result.head.fit.misfit
-        st.caption(f"{kit.text(name)}, fitted to within {misfit:.1f} mm")
+        st.caption(
+            f"**3D:** {kit.text(name)}, fitted {misfit:.1f} mm from the landmarks on average"
+        )
         kit.chart(figures.wireframe_on_face(result.face, result.head))
     with solid:
-        st.caption("Drag to turn the head")
+        st.caption("**The textured head.** Drag to turn it.")
         kit.chart(figures.textured_head(result.head))
 
 

@@ -1,6 +1,7 @@
 """The Recognize page: run an experiment, compare the stored runs, and look into one result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -8,19 +9,23 @@ import streamlit as st
 from shapewright.db.images import count_images, count_people
 from shapewright.db.models import list_models
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, list_runs, remove_run, restore_run
+from shapewright.db.runs import Run, list_runs
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.color.spaces import SPACE_LABELS
-from shapewright.engine.recognition.classifiers import CLASSIFIERS
+from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.recognition.classifiers import CLASSIFIERS, EIGENFACES, TREE_EIGENFACES
 from shapewright.engine.recognition.features import FEATURES
 from shapewright.engine.recognition.normalization import NORMALIZATIONS
-from shapewright.engine.recognition.pipeline import MAX_EIGENFACES, Pipeline
+from shapewright.engine.recognition.pipeline import MAX_EIGENFACES, Pipeline, paper_pipeline
 from shapewright.engine.recognition.protocols import FOLDS, PROTOCOLS
 from shapewright.engine.records import Problem
 from shapewright.engine.shape.warp import WARP_LABELS
-from shapewright.workbench.tasks import jobs, recognition
+from shapewright.workbench.tasks import jobs
+from shapewright.workbench.tasks import recognition_tables as tables
+from shapewright.workbench.tasks.recognition import report_of
+from shapewright.workbench.tasks.sample import start_example
 from shapewright.workbench.tasks.wording import moment
-from shapewright.workbench.views import kit, recognize_results
+from shapewright.workbench.views import kit, recognize_results, results
 from shapewright.workbench.views.job_panel import job_panel
 from shapewright.workbench.views.recognize_results import Result
 
@@ -30,20 +35,18 @@ _USUAL = Pipeline()
 
 def show() -> None:
     project = kit.current_project()
-    kit.heading("Recognize")
+    kit.heading("Recognize", "Which normalization tells these people apart best?")
     runs = list_runs(project, "recognize")
     enough_people = count_people(project) >= 2
     if enough_people:
+        start_example(project, "recognize")
         _controls(project)
     elif count_images(project):
         kit.empty_state("Recognition needs two people. Say who is in each photo.", "data")
     else:
         kit.empty_state("Add photos of a few people: one subfolder a person will do.", "data")
     job_panel(project, "recognize", "Experiment")
-    if removed := st.session_state.pop("run removed", None):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.info(f"Removed {kit.text(_name(removed))}.")
-            st.button("Undo", on_click=restore_run, args=(project, removed.id))
+    results.undo_notice(project, "recognize")
     if runs:
         _runs(project, runs)
     elif enough_people:
@@ -56,29 +59,29 @@ def show() -> None:
 def _controls(project: Project) -> None:
     stored = current_scheme(project)
     offered = [key for key in NORMALIZATIONS if key != "3d" or not stored or stored.scheme.is_face]
+    busy = jobs.running_job(project, "recognize") is not None
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        button = st.container(width="content")
         settings = {
             "normalizations": _several("Normalizations", NORMALIZATIONS, offered, offered),
             "classifiers": _several("Classifiers", CLASSIFIERS, CLASSIFIERS, [_USUAL.classifier]),
         }
-    with st.container(horizontal=True, vertical_alignment="center"):
-        button = st.container(width="content")
-        settings["protocol"] = _one("Protocol", PROTOCOLS, label_visibility="collapsed", width=260)
         with st.popover("Settings", icon=":material/tune:"):
             settings |= _settings(project)
-        paper = st.button(
-            "Run the paper's pipeline",
-            type="tertiary",
-            help="Eigenfaces of gray pixels and a decision tree, under the chosen protocol.",
-            disabled=(busy := jobs.running_job(project, "recognize") is not None),
-        )
+            paper = st.button(
+                "Run the paper's pipeline",
+                help="As in Riaz, Beetz and Radig: eigenfaces of gray pixels and a decision tree.",
+                disabled=busy,
+            )
     ready = settings["normalizations"] and settings["classifiers"] and not busy
     run = button.button(
         "Run the experiment", type="primary", icon=":material/play_arrow:", disabled=not ready
     )
     if paper:
-        settings |= {"classifiers": ["tree"], "features": "pixels", "color": "gray"}
-        settings |= {"mirrored": False, "name": settings["name"] or "The paper's pipeline"}
+        like = paper_pipeline(_USUAL.normalization)
+        settings |= {name: getattr(like, name) for name in ("features", "color", "mirrored")}
+        settings["classifiers"] = [like.classifier]
+        settings["name"] = settings["name"] or "The paper's pipeline"
     if run or paper:
         jobs.start_job(project, "recognize", **settings)
         st.rerun()
@@ -101,14 +104,14 @@ def _settings(project: Project) -> dict[str, Any]:
     left, right = st.container(width=480).columns(2)
     with left:
         settings = {
+            "protocol": _one("Protocol", PROTOCOLS),
             "features": _one("Features", FEATURES),
             "color": _one("Color space", SPACE_LABELS),
             "warp": _one("2D warp", WARP_LABELS),
             "landmarks": _one("Landmarks", sources, help=seen),
-            "mirrored": st.checkbox("Also learn each face flipped", _USUAL.mirrored),
         }
     with right:
-        usual = "The tree takes 50, and the others 200. The ridge uses none."
+        usual = f"The tree takes {TREE_EIGENFACES}, the ridge none, and the others {EIGENFACES}."
         return settings | {
             "name": st.text_input("Name", placeholder="Optional"),
             "eigenfaces": st.number_input(
@@ -116,68 +119,59 @@ def _settings(project: Project) -> dict[str, Any]:
             ),
             "folds": st.number_input("Folds", 2, 100, FOLDS),
             "seed": st.number_input("Seed", 0, 2**31 - 1),
+            "mirrored": st.checkbox("Also learn each face flipped", _USUAL.mirrored),
         }
 
 
 def _runs(project: Project, runs: Sequence[Run]) -> None:
     by_id = {run.id: run for run in runs}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader("Results", anchor=False, width="content")
-        chosen = st.multiselect(
-            "Runs to compare",
-            list(by_id),
-            list(by_id)[:_RUNS_COMPARED],
-            format_func=lambda run_id: _name(by_id[run_id]),
-            label_visibility="collapsed",
-            placeholder="Choose runs to compare",
-        )
-    results = {
-        f"{_name(by_id[run_id])} · {row['title']}": Result(by_id[run_id], index)
-        for run_id in chosen
-        for index, row in enumerate(by_id[run_id].result["rows"])
-    }
-    if not results:
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar.subheader("Results", anchor=False, width="content")
+    ids = bar.multiselect(
+        "Runs to compare",
+        list(by_id),
+        list(by_id)[:_RUNS_COMPARED],
+        format_func=lambda run_id: _name(by_id[run_id]),
+        label_visibility="collapsed",
+        placeholder="Choose runs to compare",
+    )
+    if not (chosen := {_name(by_id[run_id]): by_id[run_id] for run_id in ids}):
         return
-    _table(list(results.values()))
-    if any(result.run.result["leaks"] for result in results.values()):
-        st.warning(recognition.LEAK_WARNING, icon=":material/warning:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        first = [result.row for result in results.values() if result.run.id == chosen[0]]
-        usual = next((index for index, row in enumerate(first) if row["default"]), len(first) - 1)
-        name = st.selectbox("Result", list(results), usual, label_visibility="collapsed", width=420)
-        run = results[name].run
-        st.caption(f"{recognition.describe(run.result)} {moment(run.created_at)}", width="stretch")
-        st.button("Remove run", type="tertiary", on_click=_remove, args=(project, run))
-    for kind, title in recognition.PROBLEM_TITLES.items():
-        kit.problem_list([Problem(**fields) for fields in run.result[kind]], title)
-    recognize_results.show(project, results, results[name])
+    summaries = {name: run.result for name, run in chosen.items()}
+    shown = tables.result_table(summaries)
+    with bar:
+        results.table_downloads("recognition", shown, tables.number_table(summaries))
+    for name, run in chosen.items():
+        # Where a run's file is lost, the tabs below say so.
+        with suppress(ShapewrightError):
+            if words := tables.verdict(report_of(run).experiment):
+                results.verdict(f"{name}: {words}" if len(chosen) > 1 else words)
+    results.table(shown)
+    if any(summary["leaks"] for summary in summaries.values()):
+        st.warning(tables.LEAK_WARNING, icon=":material/warning:")
+    _details(project, chosen)
 
 
-def _table(results: Sequence[Result]) -> None:
-    rows = [
-        {
-            "Run": _name(result.run),
-            "Pipeline": result.row["title"] + (" (recommended)" if result.row["default"] else ""),
-            "Protocol": result.run.result["protocol"]
-            + (", leaking" if result.run.result["leaks"] else ""),
-            "Accuracy": 100 * result.row["accuracy"],
-            "95% interval": "{:.1%} to {:.1%}".format(*result.row["interval"]),
-            "Errors": f"{result.row['errors']:,} of {result.run.result['tested']:,}",
-            "Equal error rate": 100 * result.row["equal_error_rate"],
-        }
-        for result in results
-    ]
-    columns = {
-        "Accuracy": st.column_config.ProgressColumn(format="%.1f%%", min_value=0, max_value=100),
-        "Equal error rate": st.column_config.NumberColumn(format="%.2f%%"),
+def _details(project: Project, runs: Mapping[str, Run]) -> None:
+    compared = {
+        (f"{name} · {row['title']}" if len(runs) > 1 else row["title"]): Result(run, index)
+        for name, run in runs.items()
+        for index, row in enumerate(run.result["rows"])
     }
-    st.dataframe(rows, hide_index=True, column_config=columns)
+    first = next(iter(runs.values())).result["rows"]
+    usual = next((index for index, row in enumerate(first) if row["default"]), len(first) - 1)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown("**Look into**", width="content")
+        name = st.selectbox(
+            "Result", list(compared), usual, label_visibility="collapsed", width=460
+        )
+        run = compared[name].run
+        st.caption(f"{tables.describe(run.result)} {moment(run.created_at)}", width="stretch")
+        results.remove_button(project, run, _name(run), "Remove run")
+    recognize_results.show(project, compared, compared[name])
+    for kind, title in tables.PROBLEM_TITLES.items():
+        kit.problem_list([Problem(**fields) for fields in run.result[kind]], title)
 
 
 def _name(run: Run) -> str:
     return f"{run.name} ({run.id})" if run.name else f"Run {run.id}"
-
-
-def _remove(project: Project, run: Run) -> None:
-    remove_run(project, run.id)
-    st.session_state["run removed"] = run

@@ -19,7 +19,7 @@ from shapewright.workbench.figures import recognition as figures
 from shapewright.workbench.figures.overlays import around, tile
 from shapewright.workbench.tasks.recognition import Report, report_of
 from shapewright.workbench.tasks.wording import counted
-from shapewright.workbench.views import kit, recognize_use
+from shapewright.workbench.views import kit, recognize_use, results
 
 _MISTAKES_A_PAGE = 8
 _EIGENFACES_SHOWN = 11
@@ -48,9 +48,8 @@ class Result:
 
     @property
     def overview(self) -> Overview:
-        return {each.normalization: each for each in self.report.overviews}[
-            self.row["normalization"]
-        ]
+        wanted = self.row["normalization"]
+        return next(each for each in self.report.overviews if each.normalization == wanted)
 
 
 def show(project: Project, compared: Mapping[str, Result], result: Result) -> None:
@@ -63,31 +62,30 @@ def show(project: Project, compared: Mapping[str, Result], result: Result) -> No
         "Identify": lambda: recognize_use.identify(project, result.run, result.index),
         "Export": lambda: recognize_use.export(project, result.run, result.index),
     }
-    tabs = st.tabs(list(views), key="recognize tab", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab, kit.messages():
-                view()
+    kit.open_tab(views, "recognize tab")
 
 
 def _curves(compared: Mapping[str, Result]) -> None:
     measures = {name: result.outcome.measures for name, result in compared.items()}
     ranks, roc = st.columns(2, gap="large")
     with ranks:
-        st.caption("Identification: how often the right person is among the first answers")
-        kit.chart(figures.rank_curves(measures))
+        title = "Identification: how often the person is among the first answers"
+        results.figure(figures.rank_curves(measures), title, "identification")
     with roc:
-        st.caption("Verification: each test photo claims to be each person")
-        kit.chart(figures.roc_curves(measures))
+        title = "Verification: each test photo claims to be each person"
+        results.figure(figures.roc_curves(measures), title, "verification")
 
 
 def _people(result: Result) -> None:
     measures, people = result.outcome.measures, result.report.experiment.people
     rates, matrix = st.columns([3, 2], gap="large")
     with rates:
-        kit.chart(figures.rates_by_person(measures, people))
+        plot = figures.rates_by_person(measures, people)
+        results.figure(plot, "How often each person is named, rightly and wrongly", "by-person")
     with matrix:
-        kit.chart(figures.confusion_matrix(measures, people))
+        results.figure(
+            figures.confusion_matrix(measures, people), "Who is taken for whom", "confusion"
+        )
     if len(people) > figures.MOST_PEOPLE:
         st.caption(f"Shown are the {figures.MOST_PEOPLE} people who are in the most mistakes.")
 
@@ -111,13 +109,8 @@ def _mistakes(project: Project, result: Result) -> None:
         left, right = grid.container(border=True).columns(2, gap="xsmall")
         photo, lookalike = report.experiment.tested[row], result.outcome.lookalikes[row]
         with left:
-            _face(
-                project,
-                report,
-                photo,
-                image_ids[photo],
-                f"Is **{kit.text(people[measures.truth[row]])}**",
-            )
+            truth = f"Is **{kit.text(people[measures.truth[row]])}**"
+            _face(project, report, photo, image_ids[photo], truth)
         with right:
             if measures.answer[row] == NO_ANSWER:
                 st.caption("No face was fitted, which counts as a miss.")
@@ -172,8 +165,8 @@ def _reconstruction(overview: Overview) -> None:
 
 def _tree(overview: Overview) -> None:
     leaves = int((overview.tree.children[:, 0] < 0).sum())
-    st.caption(
+    title = (
         f"The paper's tree over all the run's photos, ending in {counted(leaves, 'answer')}. Each "
         "split tests a weight w on one eigenface. Click a box to go deeper."
     )
-    kit.chart(figures.tree_figure(overview.tree, overview.people))
+    results.figure(figures.tree_figure(overview.tree, overview.people), title, "tree", wide=True)

@@ -5,14 +5,12 @@ import streamlit as st
 from shapewright.db.project import Project
 from shapewright.db.runs import Run
 from shapewright.engine.images import IMAGE_SUFFIXES, decode_image, encode_image
-from shapewright.engine.recognition.photos import read_photos
 from shapewright.engine.recognition.recognizer import STRANGERS_NAMED, Identification, Recognizer
 from shapewright.engine.records import Image
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around, tile
 from shapewright.workbench.tasks import jobs, recognition_export
 from shapewright.workbench.tasks.fitting import nothing_found
-from shapewright.workbench.tasks.recognition import report_of
 from shapewright.workbench.views import kit
 from shapewright.workbench.views.job_panel import job_panel
 
@@ -52,7 +50,7 @@ def _answer(recognizer: Recognizer, image: Image, answer: Identification) -> Non
         with st.container():
             st.subheader(kit.text(answer.person or "Unknown"), anchor=False)
             for person, score in answer.candidates[:_CANDIDATES]:
-                st.progress(min(max(score, 0.0), 1.0), f"{kit.text(person)} · {score:.2f}")
+                st.progress(min(max(score, 0.0), 1.0), f"{kit.text(person)} · score {score:.2f}")
 
 
 def export(project: Project, run: Run, row: int) -> None:
@@ -68,7 +66,10 @@ def export(project: Project, run: Run, row: int) -> None:
                 type="primary",
                 icon=":material/download:",
             )
-            st.caption("It holds the people's names and what tells their faces apart.")
+            st.caption(
+                "It holds a landmark model, the people's names, and what tells their faces apart. "
+                "The Export page has the project's own landmark model, also as ONNX."
+            )
             st.code(recognition_export.USAGE, "python")
     with features:
         st.markdown("**Features**")
@@ -101,12 +102,9 @@ def _features(project: Project, run: Run, row: int) -> None:
     buttons = st.container(horizontal=True)
     if not buttons.button("Prepare the features"):
         return
-    report = report_of(run)
     with kit.progress_bar("Preparing") as progress:
-        photos = read_photos(recognition_export.samples_of_run(project, run), None, progress)
-        pipeline = report.experiment.outcomes[row].pipeline
-        table = recognition_export.feature_table(
-            photos, pipeline, report.rig, suffix == "arff", eigenfaces
+        table = recognition_export.features_of_run(
+            project, run, row, suffix == "arff", eigenfaces, progress
         )
     name = f"features.{suffix}"
     buttons.download_button(

@@ -6,15 +6,17 @@ from pathlib import PurePath
 import streamlit as st
 
 from shapewright.db.project import Project
-from shapewright.db.runs import Run, list_runs, remove_run, restore_run
+from shapewright.db.runs import Run, list_runs
 from shapewright.engine.records import Image
-from shapewright.engine.video import frame_at, open_video
+from shapewright.engine.video import open_video
 from shapewright.workbench.figures.track import score_plot
 from shapewright.workbench.tasks import jobs, track_runs
+from shapewright.workbench.tasks.sample import start_example
 from shapewright.workbench.tasks.thumbnails import shrink
+from shapewright.workbench.tasks.track import count_fitted
 from shapewright.workbench.tasks.track_runs import Track
 from shapewright.workbench.tasks.wording import counted, moment
-from shapewright.workbench.views import kit
+from shapewright.workbench.views import kit, results
 from shapewright.workbench.views.job_panel import job_panel
 from shapewright.workbench.views.model_choice import choose_model
 
@@ -25,25 +27,21 @@ _PICTURE_HEIGHT = 400
 
 def show() -> None:
     project = kit.current_project()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kit.heading("Track")
-        record = choose_model(project)
+    kit.heading("Track", "Follow landmarks through a video")
+    start_example(project, "track")
     runs = list_runs(project, "track")
     # The key changes with each result, so that the form folds away when one arrives.
     with st.expander(
         "Track a video", not runs, key=f"new track {len(runs)}", icon=":material/add:"
     ):
-        _new_track(project, record.id if record else None)
+        _new_track(project)
     job_panel(project, "track", "Tracking")
-    if removed := st.session_state.pop("removed track", None):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.info(f"Removed {kit.text(removed.name)} from the list.")
-            st.button("Undo", on_click=restore_run, args=(project, removed.id))
+    results.undo_notice(project, "track")
     if runs:
         _result(project, runs)
 
 
-def _new_track(project: Project, model_id: int | None) -> None:
+def _new_track(project: Project) -> None:
     way = st.segmented_control(
         "From", _WAYS, default=_WAYS[0], required=True, label_visibility="collapsed"
     )
@@ -52,10 +50,6 @@ def _new_track(project: Project, model_id: int | None) -> None:
         file = st.file_uploader("A video: MP4, MOV, MKV, WebM, AVI and others")
     else:
         typed = st.text_input("A video, or a folder of frames").strip()
-    if model_id is None:
-        st.caption(
-            "This project has no model yet, so the built-in face model will do the tracking."
-        )
     busy = jobs.running_job(project, "track") is not None
     with st.container(horizontal=True, vertical_alignment="center"):
         own = st.button("Track", type="primary", disabled=busy or not (file or typed))
@@ -63,6 +57,9 @@ def _new_track(project: Project, model_id: int | None) -> None:
         smoothing = st.toggle(
             "Smooth", True, help="Steadies the landmarks over nearby frames, without lag."
         )
+        st.space("stretch")
+        if (record := choose_model(project)) is None:
+            st.caption("With no model here yet, the built-in face model tracks.", width="content")
     if not (own or clip):
         return
     with kit.messages():
@@ -72,24 +69,17 @@ def _new_track(project: Project, model_id: int | None) -> None:
         elif own:
             path = open_video(kit.typed_path(typed)).path.resolve()
             source, name = str(path), path.name
+        model_id = record.id if record else None
         settings = {"source": source, "name": name, "model_id": model_id, "smoothing": smoothing}
         jobs.start_job(project, "track", **settings)
         st.rerun()
 
 
 def _result(project: Project, runs: Sequence[Run]) -> None:
-    by_id = {run.id: run for run in runs}
-    bar = st.container(horizontal=True, vertical_alignment="center")
-    run = by_id[
-        bar.selectbox(
-            "Tracked video",
-            list(by_id),
-            format_func=lambda run_id: _describe(by_id[run_id]),
-            label_visibility="collapsed",
-        )
-    ]
-    downloads = bar.container(horizontal=True, width="content")
-    bar.button("Remove", type="tertiary", on_click=_remove, args=(project, run))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        run = results.choose_run(runs, "Tracked video", _describe)
+        downloads = st.container(horizontal=True, width="content")
+        results.remove_button(project, run, run.name)
     track, stem = track_runs.open_track(run), PurePath(run.name).stem
     for label, path, name in (
         ("Landmarks as CSV", track.table, f"{stem}-model-labelled.csv"),
@@ -100,16 +90,16 @@ def _result(project: Project, runs: Sequence[Run]) -> None:
         )
     kit.problem_list(track_runs.problems_of(run), "Skipped")
     poor = track.poorly_fitted(_POOR_FRAMES)
-    names = ["Frame by frame", "Play", f"Poorly fitted frames ({len(poor)})"]
-    frames, play, review = st.tabs(names, key=f"track tab {run.id}", on_change="rerun")
-    if play.open:
-        play.video(track.overlay, width=_fitting_width(frame_at(track.overlay, track.times[0])))
-    elif review.open:
-        with review:
-            _poor_frames(project, run, track, poor)
-    else:
-        with frames:
-            _scrubber(project, run, track)
+    views = {
+        "Frame by frame": lambda: _scrubber(project, run, track),
+        "Play": lambda: _player(track),
+        f"Poorly fitted frames ({len(poor)})": lambda: _poor_frames(project, run, track, poor),
+    }
+    kit.open_tab(views, f"track tab {run.id}")
+
+
+def _player(track: Track) -> None:
+    st.video(track.overlay, width=_fitting_width(track.picture(0)))
 
 
 @st.fragment
@@ -117,7 +107,7 @@ def _scrubber(project: Project, run: Run, track: Track) -> None:
     picture, side = st.columns(2, gap="large")
     counts, first, last = track.counts, int(track.frames[0]), int(track.frames[-1])
     with side.container(horizontal=True):
-        st.metric("Fitted frames", f"{counts['detected'] + counts['tracked']:,}")
+        st.metric("Fitted frames", f"{count_fitted(counts):,}")
         st.metric(
             "Carried",
             f"{counts['carried']:,}",
@@ -130,10 +120,11 @@ def _scrubber(project: Project, run: Run, track: Track) -> None:
     with plot:
         kit.chart(score_plot(track.frames, track.scores, track.statuses, frame), "track scores")
     with picture, kit.messages():
-        image = frame_at(track.overlay, track.times[row])
+        image = track.picture(row)
         st.image(image, width=_fitting_width(image), output_format="JPEG", alt=f"Frame {frame}")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(_verdict(track, row), width="content")
+            meaning = "The number is the fit's score, from 0 to 1. Below 0.5 the fit failed."
+            st.caption(_verdict(track, row), width="content", help=meaning)
             if st.button("Annotate this frame", icon=":material/edit:", size="small"):
                 if queued := _queue(project, run, [int(track.frames[row])]):
                     kit.open_in_editor(queued[0])
@@ -146,8 +137,8 @@ def _poor_frames(project: Project, run: Run, track: Track, rows: list[int]) -> N
         return
     actions, grid, chosen = st.container(), st.grid(6, min_column_width=170), []
     for row in sorted(rows):
-        with grid.container(gap=None):
-            picture = shrink(frame_at(track.overlay, track.times[row]), 320)
+        with grid.container(gap="xxsmall"):
+            picture = shrink(track.picture(row), 320)
             st.image(
                 picture, width="stretch", output_format="JPEG", alt=f"Frame {track.frames[row]}"
             )
@@ -165,11 +156,6 @@ def _poor_frames(project: Project, run: Run, track: Track, rows: list[int]) -> N
             st.markdown(f":material/check_circle: Queued {counted(queued, 'frame')}.")
             if st.button("Go to Annotate", icon=":material/edit:"):
                 kit.go_to("annotate")
-
-
-def _remove(project: Project, run: Run) -> None:
-    remove_run(project, run.id)
-    st.session_state["removed track"] = run
 
 
 def _queue(project: Project, run: Run, frames: list[int]) -> list[int]:
