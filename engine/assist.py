@@ -1,22 +1,16 @@
-"""Small helps for a person who is labelling."""
+"""Small helps for a person who is labelling: which image next, and semilandmarks."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from shapewright.engine.fitting.pins import carry, check_pins
-from shapewright.engine.records import Array, Fit, Pins, Points
+from shapewright.engine.records import Array, Fit, Points
 from shapewright.engine.schemes import mean_shape
 from shapewright.engine.shape.procrustes import centroid_size, into_frame
 
 # Past this many, the order no longer matters: a new model will have reordered the queue.
 _CHOSEN_ONE_BY_ONE = 50
 _COMPARED_SHAPES = 500
-
-
-def carry_shape(shape: Points, pinned: Pins) -> Points:
-    """Take a shape along with the few points that were dragged."""
-    return carry(shape, check_pins(pinned, len(shape))) if pinned else shape.copy()
 
 
 def rank_by_usefulness(fits: Sequence[Fit], labelled_shapes: Sequence[Points]) -> list[int]:

@@ -9,12 +9,14 @@ from playwright.sync_api import expect
 
 from shapewright.db.images import ImageFilter, get_image
 from shapewright.db.labels import accepted_labels
+from shapewright.db.landmarks import Origin
 from shapewright.db.models import current_model
 from shapewright.db.objects import image_history
 from shapewright.db.project import open_project
 from shapewright.db.schemes import current_scheme
 from shapewright.engine.images import read_image
 from shapewright.workbench.tasks.importing import import_source
+from shapewright.workbench.tasks.scheme import change_points
 from tests.browser.editor_driver import EditorPage
 from tests.browser.editor_projects import FIRST_UNLABELLED, NO_FACE, TWO_FACES, copy_of
 
@@ -140,6 +142,57 @@ def test_the_view_groups_the_pen_and_copying(opened):
     expect(editor.root.get_by_text("Go to the least certain point")).to_be_visible()
 
 
+def test_touches_and_whole_shapes_never_pass_for_a_persons_points(opened):
+    project, _, editor = opened
+    browser, start = editor.page.context.new_cdp_session(editor.page), editor.points
+    ((x, y),) = editor.on_screen(start[CHIN])
+
+    def touch(kind, *spots):
+        fingers = [{"x": x + dx, "y": y + dy, "id": n} for n, (dx, dy) in enumerate(spots)]
+        browser.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+
+    def pen(kind, dx):
+        stroke = {"x": x + dx, "y": y, "button": "left", "pointerType": "pen"}
+        browser.send("Input.dispatchMouseEvent", {"type": f"mouse{kind}", **stroke})
+
+    touch("Start", (0, 0))
+    touch("Move", (40, 0))
+    touch("Cancel")
+    close(editor.ready().points, start)
+    scale = editor.read("editor.view.scale")
+    pen("Pressed", 0)
+    pen("Moved", 10)
+    touch("Start", (150, -40))
+    pen("Moved", 20)
+    pen("Released", 20)
+    touch("End")
+    close(editor.ready().points[CHIN], start[CHIN] + (20 / scale, 0))
+
+    editor.press("Control+z", "r", "f", "w")
+    editor.drag(start[NOSE], (318, start[NOSE, 1]))
+    editor.press("Enter")
+    expect(editor.notice).to_contain_text("outside the photo")
+    assert not labels_of(project, FIRST_UNLABELLED)
+
+
+def test_a_drawn_outline_is_pinned_and_outlasts_a_quick_enter(opened):
+    project, server, editor = opened
+    change_points(project, remove=current_scheme(project).point_ids[17:])
+    editor.open(server, f"image={FIRST_UNLABELLED}").press("f", "e", "k")
+    held = []
+    editor.page.route("**/curve", lambda route: held.append(route))
+    editor.drag((80, 200), (100, 200), (240, 200))
+    for _ in range(2):
+        editor.page.keyboard.press("Enter")
+    expect(editor.root).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    expect(editor.root.locator(".position")).not_to_have_value(str(FIRST_UNLABELLED))
+    editor.saved()
+    (label,) = labels_of(project, FIRST_UNLABELLED)
+    close(label.points, np.linspace((80, 200), (240, 200), 17), pixels=0.5)
+    assert (image_history(project, FIRST_UNLABELLED)[0].landmarks.origins == Origin.PERSON).all()
+
+
 def test_a_failed_fit_a_box_and_several_objects(opened):
     project, server, editor = opened
     editor.open(server, f"image={NO_FACE}")
@@ -149,7 +202,9 @@ def test_a_failed_fit_a_box_and_several_objects(opened):
 
     editor.press("d")
     assert editor.read("editor.sheet.shapes.length") == 2
+    expect(editor.button("Accept all 2")).to_be_visible()
     removed = editor.points
+    assert removed[NOSE, 0] < 320
     editor.press("Shift+Delete", "n", "b")
     canvas = editor.page.get_by_role("dialog").locator("canvas.upper-canvas")
     canvas.hover()

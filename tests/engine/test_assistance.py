@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shapewright.engine import Fit, Scheme, load_model, read_dataset, read_image
-from shapewright.engine.assist import carry_shape, rank_by_usefulness, space_evenly
+from shapewright.engine.assist import rank_by_usefulness, space_evenly
+from shapewright.engine.carrying import carry_shape
 from shapewright.engine.evaluation import evaluate
 from shapewright.engine.fitting.starter import adapt_starter, starter_model
 from shapewright.engine.review import find_label_errors
@@ -44,16 +45,17 @@ def test_the_starter_suggests_built_in_schemes_on_real_photos(shared, name):
 def test_a_carried_shape_meets_its_pins_and_follows_a_shift(seed, count):
     rng = np.random.default_rng(seed)
     shape, shift = rng.normal(0, 50, (10, 2)), rng.normal(0, 30, 2)
-    pins = {index: rng.normal(0, 50, 2) for index in range(count)}
-    assert np.array_equal(carry_shape(shape, pins)[:count], list(pins.values()))
-    shifted = carry_shape(shape, {index: shape[index] + shift for index in pins})
+    placed = np.where(np.arange(10)[:, None] < count, rng.normal(0, 50, (10, 2)), np.nan)
+    assert np.array_equal(carry_shape(shape, placed)[:count], placed[:count])
+    shifted = carry_shape(shape, np.where(np.isnan(placed), np.nan, shape + shift))
     assert shifted == pytest.approx(shape + shift)
 
 
 def test_two_distant_pins_turn_and_scale_the_shape(new_faces):
     shape = new_faces[0].points
     target = to_points(to_complex(shape) * 1.3 * np.exp(0.5j))
-    assert carry_shape(shape, {0: target[0], 16: target[16]}) == pytest.approx(target, abs=0.5)
+    placed = np.where(np.isin(np.arange(68), (0, 16))[:, None], target, np.nan)
+    assert carry_shape(shape, placed) == pytest.approx(target, abs=0.5)
 
 
 def test_semilandmarks_are_evenly_spaced():

@@ -13,16 +13,19 @@ from shapewright.db.images import (
     update_images,
 )
 from shapewright.db.labels import accepted_labels
+from shapewright.db.objects import objects_in
 from shapewright.db.queue import waiting_ids
+from shapewright.db.revisions import Edit, append_revision
 from shapewright.db.schemes import current_scheme, save_scheme
 from shapewright.db.settings import set_setting
 from shapewright.engine.images import read_image
 from shapewright.engine.schemes import IBUG_68
 from shapewright.sample_data import write_faces
 from shapewright.workbench.tasks import annotation_training
-from shapewright.workbench.tasks.annotation import open_sheet
+from shapewright.workbench.tasks.annotation import ScaleBar, open_sheet, set_scale
 from shapewright.workbench.tasks.annotation_queue import most_useful
 from shapewright.workbench.tasks.importing import import_source
+from shapewright.workbench.tasks.morphometrics import study_of
 from shapewright.workbench.tasks.scheme import change_points, start_over
 from shapewright.workbench.tasks.suggestions import assistant_of, suggest_around
 
@@ -110,3 +113,20 @@ def test_saying_that_these_are_no_faces_trains_again(trained, started):
     save_scheme(trained, replace(IBUG_68, is_face=False))
     annotation_training.train_when_due(trained)
     assert len(started) == 1
+
+
+def test_a_group_photo_counts_as_one_image_for_training(labelled):
+    remove_images(
+        labelled, [image.id for image in list_images(labelled, ImageFilter("labelled"))][1:]
+    )
+    (record,) = objects_in(labelled, [1])[1]
+    for key in "abc":
+        append_revision(labelled, Edit(1, record.head.landmarks, "editor", "accepted", key))
+    assert len(accepted_labels(labelled)) == 4
+    assert annotation_training.training_occasion(labelled) is None
+
+
+def test_a_shared_scale_keeps_its_unit(labelled):
+    set_scale(labelled, waiting_ids(labelled)[0], ScaleBar([[0, 0], [7, 0]], 1, "mm"), True)
+    study = study_of(labelled)
+    assert set(study.units) == {"mm"} and not study.notes()

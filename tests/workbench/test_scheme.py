@@ -9,24 +9,25 @@ from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.schemes import IBUG_68
 from shapewright.workbench.tasks import scheme as schemes
 from shapewright.workbench.tasks.annotation_queue import next_image
+from shapewright.workbench.tasks.scheme_text import read_contours, write_contours
 
 CONTOUR = st.lists(st.integers(0, 11), min_size=2).filter(lambda chain: len(set(chain)) > 1)
 
 
 @given(st.lists(CONTOUR, max_size=4))
 def test_contours_read_back_as_written(contours):
-    assert schemes.read_contours(schemes.write_contours(contours), 12) == contours
+    assert read_contours(write_contours(contours), 12) == contours
 
 
 def test_contours_as_people_type_them():
     typed = "1 – 3;1\r\n\n 5\t4,\n6-4"
-    assert schemes.read_contours(typed, 6) == [[0, 1, 2, 0], [4, 3], [5, 4, 3]]
+    assert read_contours(typed, 6) == [[0, 1, 2, 0], [4, 3], [5, 4, 3]]
 
 
 @pytest.mark.parametrize("line", ["0-2", "1-7", "1, two", "3", "1.5", "1-2-3", "1-" + "9" * 5000])
 def test_a_bad_contour_names_its_line(line):
     with pytest.raises(ShapewrightError, match="Line 2"):
-        schemes.read_contours(f"1-2\n{line}", 6)
+        read_contours(f"1-2\n{line}", 6)
 
 
 def test_mirror_pairs_are_completed_or_refused():

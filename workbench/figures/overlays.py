@@ -63,6 +63,13 @@ def tile(
     return picture
 
 
+def diagram(shape: Points, scheme: Scheme) -> Image:
+    """A shape alone, filling a tile."""
+    centered = shape - (shape.min(axis=0) + shape.max(axis=0)) / 2
+    points = np.divide(TILE_SIZE, 2) + 0.8 * centered * min(TILE_SIZE / np.ptp(shape, axis=0))
+    return tile(np.full((*TILE_SIZE[::-1], 3), _BACKDROP, np.uint8), [Layer(points, scheme)])
+
+
 def around(*shapes: Points, margin: float = 0.15, least: float = 4.0) -> Box:
     """The region that shows these shapes with some of their surroundings."""
     left, top, width, height = bounding_box(np.concatenate(shapes))

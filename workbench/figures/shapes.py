@@ -1,9 +1,9 @@
-"""The shape model: the aligned shapes, the variance of each mode, and the shapes it makes."""
+"""The mean shape, the aligned shapes, the variance of each mode, and the shapes that they make."""
 
 import numpy as np
 import plotly.graph_objects as go
 
-from shapewright.engine.records import Array, Scheme
+from shapewright.engine.records import Array, Points, Scheme
 from shapewright.engine.shape.model import ShapeModel
 from shapewright.workbench.figures import style
 from shapewright.workbench.figures.overlays import Layer, around
@@ -11,9 +11,38 @@ from shapewright.workbench.figures.photos import add_lines, add_shape
 
 _MOST_CLOUD_POINTS = 6000
 _MOST_MODES = 20
+_MOST_NUMBERED = 100
 _MAGNIFICATIONS = (1, 2, 5, 10, 20)
 _VISIBLE_DEVIATION = 0.03
 """The least first mode, relative to centroid size, whose effect is plain to see."""
+
+
+def scheme_figure(mean: Points, scheme: Scheme) -> go.Figure:
+    """The mean shape with its points' numbers, its mirror pairs and its reference pair."""
+    figure = style.new_canvas(height=380)
+    pairs = tuple((i, j) for i, j in enumerate(scheme.mirror or ()) if i < j)
+    if pairs:
+        legend = {"name": "Mirror pairs", "showlegend": True, "opacity": 0.3}
+        add_lines(figure, mean[np.array(pairs)], style.MUTED, **legend)
+    add_shape(figure, Layer(mean, scheme, style.MAIN))
+    numbers = np.arange(1, scheme.n_points + 1)
+    figure.add_scatter(
+        x=mean[:, 0],
+        y=mean[:, 1],
+        mode="markers+text",
+        marker={"size": 9, "opacity": 0},  # Text keeps its distance from a marker.
+        text=numbers.astype(str),
+        textposition="top right",
+        textfont={"size": 10},
+        name="Numbers",
+        visible=scheme.n_points <= _MOST_NUMBERED or "legendonly",
+        showlegend=True,
+        hoverinfo="skip",
+    )
+    if scheme.reference_pair:
+        ends = mean[np.array([scheme.reference_pair])]
+        add_lines(figure, ends, style.FIT, name="Reference pair", showlegend=True)
+    return figure
 
 
 def procrustes_cloud(aligned: Array, model: ShapeModel, scheme: Scheme) -> go.Figure:

@@ -32,7 +32,7 @@ def gallery_tiles(project: Project, images: Sequence[ImageRecord], zoom: bool) -
             Layer(
                 record.head.landmarks.arranged(stored.point_ids).points,
                 stored.scheme,
-                style.LABEL if record.accepted_id else style.FIT,
+                style.LABEL if record.head.state == "accepted" else style.FIT,
             )
             for record in objects[image.id]
             if stored

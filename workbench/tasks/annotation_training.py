@@ -10,7 +10,7 @@ from shapewright.db.schemes import current_scheme
 from shapewright.db.settings import get_setting, set_setting
 from shapewright.engine.training import MIN_IMAGES
 from shapewright.workbench.tasks.jobs import running_job
-from shapewright.workbench.tasks.training import open_model, start_training
+from shapewright.workbench.tasks.training import count_training_images, open_model, start_training
 
 AUTOMATIC_SETTING = "train automatically"
 _LAST_TRY_SETTING = "last automatic training"
@@ -42,7 +42,8 @@ def training_occasion(project: Project) -> list[int | None] | None:
         count = count_labels(project) - count_labels(project, ImageFilter(split="test"))
         newest = next(iter(list_models(project)), None)
         occasion = [count, stored.scheme.is_face, *stored.point_ids]
-        if count < MIN_IMAGES or occasion == get_setting(project, _LAST_TRY_SETTING):
+        tried = occasion == get_setting(project, _LAST_TRY_SETTING)
+        if tried or count_training_images(project) < MIN_IMAGES:
             return None
     if newest is None or not newest.path.is_file():
         return occasion

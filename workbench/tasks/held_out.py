@@ -12,6 +12,7 @@ import numpy as np
 from shapewright.db.images import ImageFilter, list_images
 from shapewright.db.labels import Label
 from shapewright.db.models import ModelRecord
+from shapewright.db.objects import objects_in
 from shapewright.db.project import Project
 from shapewright.db.runs import get_run
 from shapewright.engine.evaluation import point_errors
@@ -97,6 +98,12 @@ def present_rows(project: Project, held_out: HeldOut) -> Array:
     removed = [image.id for image in list_images(project, ImageFilter(removed=True))]
     rows = held_out.worst_first
     return rows[~np.isin(held_out.image_ids[rows], removed)]
+
+
+def edited_since(project: Project, held_out: HeldOut, row: int) -> bool:
+    image_id = int(held_out.image_ids[row])
+    accepted = [record.accepted_id for record in objects_in(project, [image_id])[image_id]]
+    return held_out.revision_ids[row] not in accepted
 
 
 def mean_of_present(values: Array, axis: int | None = None) -> Array:

@@ -18,6 +18,8 @@ from shapewright.engine.records import Array, Points
 from shapewright.workbench.tasks.held_out import held_out_of
 
 _FEWEST_OBJECTS = 3
+# Another seed moves the error by about this share, which the interval knows nothing of.
+_NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,16 @@ class Improvement:
     names: tuple[str, ...]
     before: Array
     after: Array
+
+    @property
+    def mean(self) -> float:
+        """The mean change in error."""
+        return float((self.after - self.before).mean())
+
+    @property
+    def is_clear(self) -> bool:
+        low, high = self.interval
+        return not low <= 0 <= high and abs(self.mean) >= _NEGLIGIBLE * self.before.mean()
 
     @property
     def interval(self) -> tuple[float, float]:

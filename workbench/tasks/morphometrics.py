@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from shapewright.db.images import ImageFilter, list_images
+from shapewright.db.images import ImageFilter, ImageRecord, list_images
 from shapewright.db.labels import labels_at, spread_of_labels
 from shapewright.db.project import Project
 from shapewright.db.schemes import current_scheme
@@ -105,9 +105,18 @@ def study_of(project: Project, estimate_absent: bool = True, limit: int = sys.ma
     """
     revisions = spread_of_labels(project, limit)
     images = list_images(project, ImageFilter(ids=_image_ids(project, revisions)))
-    units = tuple((image.id, (image.scale_bar or {}).get("unit") or None) for image in images)
+    units = _units(project, images)
     details = tuple((i.name, i.person, i.session, i.split, i.scale) for i in images)
     return _study(project, estimate_absent, revisions, units, (current_scheme(project), details))
+
+
+def _units(project: Project, images: Sequence[ImageRecord]) -> tuple[tuple[int, str | None], ...]:
+    """By image id. An image that was given another's scale has the unit of that one's bar."""
+    borrowed = any(image.scale and not image.scale_bar for image in images)
+    lenders = list_images(project) if borrowed else []
+    bars = {image.scale: image.scale_bar for image in lenders if image.scale_bar}
+    own = {image.id: image.scale_bar or bars.get(image.scale) or {} for image in images}
+    return tuple((image_id, bar.get("unit") or None) for image_id, bar in own.items())
 
 
 @lru_cache(maxsize=2)

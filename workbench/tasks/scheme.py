@@ -1,28 +1,18 @@
 """Changing a project's scheme. Labels follow their points by id, so none is lost."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import count, groupby, islice
+from itertools import count, islice
 from typing import Self
 
-import numpy as np
-
-from shapewright.db.activity import latest_accepted
 from shapewright.db.images import update_images
-from shapewright.db.labels import Label, labels_at
 from shapewright.db.objects import accepted_without
 from shapewright.db.project import Project
 from shapewright.db.schemes import StoredScheme, current_scheme, save_scheme, scheme_history
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.inference import infer_scheme
-from shapewright.engine.records import Points, Scheme
-from shapewright.engine.shape.procrustes import generalized_procrustes
+from shapewright.engine.records import Scheme
 
 MAX_POINTS = 5000
-_LABELS_LOOKED_AT = 200
-_POINTS_THAT_FIX_A_POSE = 2
 
 
 @dataclass(frozen=True)
@@ -93,20 +83,6 @@ def start_over(project: Project, scheme: Scheme) -> StoredScheme:
     return save_scheme(project, scheme, [None] * scheme.n_points)
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
-    """What the latest labels say about the scheme."""
-
-    labels: Sequence[Label]
-    mean_shape: Points | None
-    inferred: Scheme
-    """The scheme, with whether these are faces and the mirror pairs as the labels have them."""
-
-
-def study_scheme(project: Project, stored: StoredScheme) -> Study:
-    return _study(project, stored, tuple(latest_accepted(project, _LABELS_LOOKED_AT)))
-
-
 def images_lacking_points(project: Project, stored: StoredScheme) -> list[int]:
     """The labelled images that were accepted before the scheme gained one of its points."""
     versions = scheme_history(project)
@@ -138,37 +114,6 @@ def pair_up(names: Mapping[int, str], partners: Mapping[int, int]) -> dict[int, 
     return {point: mirror.get(point, point) for point in names}
 
 
-def write_contours(contours: Sequence[Sequence[int]]) -> str:
-    """One line for each contour, with points counted from 1: `37-42, 37`."""
-
-    def ranges(contour: Sequence[int]) -> str:
-        runs = groupby(enumerate(contour), lambda pair: pair[1] - pair[0])
-        numbers = ([index + 1 for _, index in run] for _, run in runs)
-        return ", ".join(f"{n[0]}-{n[-1]}" if len(n) > 1 else str(n[0]) for n in numbers)
-
-    return "\n".join(map(ranges, contours))
-
-
-def read_contours(text: str, n_points: int) -> list[list[int]]:
-    contours = []
-    for number, line in enumerate(text.splitlines(), 1):
-        contour: list[int] = []
-        for part in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–—]\s*", "-", line)):
-            match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)
-            first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-            if not (1 <= first <= n_points and 1 <= last <= n_points):
-                raise ShapewrightError(
-                    f"Line {number} of the contours has “{part}”. Write point numbers from 1 to "
-                    f"{n_points}, or ranges such as 1-{n_points}."
-                )
-            step = 1 if last >= first else -1
-            contour += range(first - 1, last - 1 + step, step)
-        if len(set(contour)) == 1:
-            raise ShapewrightError(f"Line {number} of the contours has one point. Give it two.")
-        contours += [contour] if contour else []
-    return contours
-
-
 def _checked_names(typed: Sequence[str]) -> tuple[str, ...]:
     names = tuple(" ".join(name.split()) for name in typed)
     if not 1 <= len(names) <= MAX_POINTS:
@@ -180,18 +125,3 @@ def _checked_names(typed: Sequence[str]) -> tuple[str, ...]:
             raise ShapewrightError(f"Point {number} {fault}. Give each point a name of its own.")
         seen.add(name)
     return names
-
-
-@lru_cache(maxsize=2)
-def _study(project: Project, stored: StoredScheme, revisions: tuple[int, ...]) -> Study:
-    labels = [
-        label
-        for label in labels_at(project, revisions).values()
-        if np.isfinite(label.sample.points[:, 0]).sum() > _POINTS_THAT_FIX_A_POSE
-    ]
-    if not labels:
-        return Study([], None, stored.scheme)
-    mean, _ = generalized_procrustes(np.array([label.sample.points for label in labels]))
-    open_scheme = replace(stored.scheme, is_face=None, mirror=None)
-    inferred = infer_scheme([replace(label.sample, scheme=open_scheme) for label in labels])
-    return Study(labels, mean, inferred)

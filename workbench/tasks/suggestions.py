@@ -14,24 +14,31 @@ from shapewright.db.landmarks import rearrange
 from shapewright.db.models import current_model
 from shapewright.db.project import Project
 from shapewright.db.schemes import StoredScheme, current_scheme
-from shapewright.engine.assist import carry_shape
+from shapewright.engine.carrying import (
+    POINTS_THAT_FIX_A_POSE,
+    boxed,
+    carry_shape,
+    filled,
+    laid_on,
+    pins_of,
+    reoriented,
+)
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.starter import adapt_starter
+from shapewright.engine.flipping import fit_either_hand, fit_flipped
 from shapewright.engine.inference import infer_scheme
 from shapewright.engine.records import Array, Box, Fit, Image, Pins, Points, Sample
-from shapewright.engine.shape.procrustes import align
 from shapewright.workbench.tasks.training import open_model
 from shapewright.workbench.tasks.wording import counted
 
 _RECENT_LABELS = 5
-_POINTS_THAT_FIX_A_POSE = 2
 _adapting = Lock()  # Several requests follow each accepted image, and one adaptation serves all.
 
 
 def refit(model: Model, image: Image, points: Points, pins: Pins) -> Fit:
     """What a drag does: fit around all the person's `pins`, from the `points` before the drag."""
-    return model.fit(image, pinned=pins, start=points)
+    return fit_either_hand(model, image, points, pins)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ def assistant_of(project: Project) -> Assistant:
         recent = tuple(latest_accepted(project, _RECENT_LABELS))
     if stored is None:
         return Assistant("none", "No scheme yet", "")
-    if record and len(set(record.point_ids) & set(stored.point_ids)) >= _POINTS_THAT_FIX_A_POSE:
+    if record and len(set(record.point_ids) & set(stored.point_ids)) >= POINTS_THAT_FIX_A_POSE:
         # Labelling goes on without a model whose file is lost; the next training replaces it.
         with suppress(ShapewrightError):
             return Assistant(
@@ -80,12 +87,13 @@ def assistant_of(project: Project) -> Assistant:
 
 
 def suggest_all(assistant: Assistant, image: Image) -> list[Suggestion]:
-    """One suggestion for each object found, or else a single guess that is not `ok`."""
-    if assistant.model is not None:
-        fits = assistant.model.fit_all(image) or [assistant.model.fit(image)]
+    """One for each object found, from left to right, or else a single guess that is not `ok`."""
+    if (model := assistant.model) is not None:
+        fits = model.fit_all(image) or fit_flipped(model, image) or [model.fit(image)]
+        fits.sort(key=lambda fit: fit.points[:, 0].mean())
         return [_from_fit(assistant, fit) for fit in fits]
     if assistant.example is not None:
-        return [_without_radii(_laid_on(assistant.example, image))]
+        return [_without_radii(laid_on(assistant.example, image))]
     return []
 
 
@@ -99,14 +107,16 @@ def suggest_around(
     """Fit one object around the points that a person `placed`; the others are NaN there."""
     if start is not None:
         start = np.where(np.isnan(start), placed, start)
+        if assistant.example is not None and assistant.kind != "starter":
+            start = reoriented(start, placed, assistant.example, image)
     if assistant.model is None:
         return _without_radii(_carried(assistant, image, placed, start, box))
     ids, model_ids = assistant.point_ids, assistant.model_point_ids
-    pins = _pins(rearrange(placed, ids, model_ids))
+    pins = pins_of(rearrange(placed, ids, model_ids))
     if start is None:
         return _from_fit(assistant, assistant.model.fit(image, box, pins))
     known = rearrange(start, ids, model_ids)
-    if len(_pins(known)) < _POINTS_THAT_FIX_A_POSE:
+    if len(pins_of(known)) < POINTS_THAT_FIX_A_POSE:
         return _without_radii(placed)
     return _from_fit(assistant, refit(assistant.model, image, known, pins))
 
@@ -116,11 +126,8 @@ def _untrained_assistant(
     project: Project, stored: StoredScheme, recent: tuple[int, ...]
 ) -> Assistant:
     samples = _samples(project, stored, recent)
-    stamp, ids, example = (
-        f"labels {recent}, scheme {stored.id}",
-        stored.point_ids,
-        _fullest(samples),
-    )
+    stamp = f"labels {recent}, scheme {stored.id}"
+    ids, example = stored.point_ids, _fullest(samples)
     # The starter refuses what it cannot be mapped onto, and the last shape then serves.
     with suppress(ShapewrightError):
         scheme = infer_scheme(samples) if samples else stored.scheme
@@ -149,7 +156,7 @@ def _from_fit(assistant: Assistant, fit: Fit) -> Suggestion:
     model_ids, ids = assistant.model_point_ids, assistant.point_ids
     points = rearrange(fit.points, model_ids, ids)
     if assistant.example is not None:
-        points = _filled(points, assistant.example.points)
+        points = filled(points, assistant.example.points)
     return Suggestion(points, rearrange(fit.uncertainty, model_ids, ids), fit.ok)
 
 
@@ -161,37 +168,10 @@ def _carried(
     if start is None:
         if example is None:
             raise ShapewrightError("Suggestions begin after the first image. Place its points.")
-        start = _laid_on(example, image) if box is None else _boxed(example.points, box)
+        start = laid_on(example, image) if box is None else boxed(example.points, box)
     elif example is not None:
-        start = _filled(start, example.points)
-    known = np.isfinite(start).all(1)
-    carried = np.full_like(start, np.nan)
-    pins = _pins(placed[known])
-    carried[known] = carry_shape(start[known], pins) if pins else start[known]
-    return carried
-
-
-def _filled(points: Points, example: Points) -> Points:
-    """`points` with the missing ones where `example` has them, relative to the rest."""
-    missing = np.isnan(points)
-    if not missing.any() or len(_pins(points + example)) < _POINTS_THAT_FIX_A_POSE:
-        return points
-    return np.where(missing, align(example, points), points)
-
-
-def _laid_on(example: Sample, image: Image) -> Points:
-    size = np.array(image.shape[1::-1])
-    own_size = np.array(example.image_size or size)
-    return (example.points + 0.5 - own_size / 2) * (size / own_size).min() + size / 2 - 0.5
-
-
-def _boxed(points: Points, box: Box) -> Points:
-    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    return (points - low) / np.maximum(high - low, 1e-9) * box[2:] + box[:2]
-
-
-def _pins(points: Points) -> dict[int, tuple[float, float]]:
-    return {index: (x, y) for index, (x, y) in enumerate(points.tolist()) if np.isfinite(x + y)}
+        start = filled(start, example.points)
+    return carry_shape(start, placed)
 
 
 def _without_radii(points: Points) -> Suggestion:

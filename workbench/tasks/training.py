@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import is_zipfile
 
 from shapewright.db import models
+from shapewright.db.images import ImageFilter, count_images
 from shapewright.db.jobs import Job
 from shapewright.db.labels import Label, accepted_labels
 from shapewright.db.models import ModelRecord
@@ -130,6 +131,12 @@ def train_project(
         models.make_current(project, record.id)
     _prune_automatic_models(project)
     return {"model_id": record.id}
+
+
+def count_training_images(project: Project) -> int:
+    """Labelled images outside the test split. A group photo counts once, however many it shows."""
+    tested = count_images(project, ImageFilter("labelled", split="test"))
+    return count_images(project, ImageFilter("labelled")) - tested
 
 
 def too_few_labels(count: int) -> str:

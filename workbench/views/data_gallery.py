@@ -44,7 +44,7 @@ def show(project: Project) -> None:
         actions = st.container(horizontal=True, width="content")
         start = kit.page_start(total, PAGE_SIZE, f"gallery {where}")
     images = store.list_images(project, where, start, PAGE_SIZE)
-    grid = st.grid(6, min_column_width=170)
+    grid = kit.tile_grid(6, min_column_width=170)
     tiles = zip(images, gallery_tiles(project, images, zoom), strict=True)
     chosen = []
     for image, picture in tiles:

@@ -196,7 +196,7 @@ def _show_tiles(plan: ImportPlan, key: str) -> None:
     images = sorted(changing, key=lambda image: not image.conflicts) or list(plan.images)
     if not images:
         return
-    grid = st.grid(_PREVIEWED, min_column_width=150)
+    grid = kit.tile_grid(_PREVIEWED, min_column_width=150)
     with st.container(horizontal=True, vertical_alignment="center"):
         colors = {"imported": style.LABEL} if any(image.arrivals for image in images) else {}
         colors |= {"the project's": style.ALERT} if plan.counts["conflicts"] else {}

@@ -58,7 +58,7 @@ def _landmarks(project: Project) -> None:
     statuses = count_by(project, "status")
     labelled = statuses.get("labelled", 0)
     if not labelled:
-        kit.empty_state("There are no accepted labels yet.", "annotate" if statuses else "data")
+        kit.needs_labels("There are no accepted labels yet.")
         return
     content = _choose_content(project, labelled, sum(statuses.values()) - labelled)
     stored = current_scheme(project)

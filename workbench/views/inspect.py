@@ -8,7 +8,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from shapewright.db.images import ImageRecord, get_image
 from shapewright.db.models import ModelRecord
-from shapewright.db.objects import objects_in
 from shapewright.db.project import Project
 from shapewright.engine.diagnosis import diagnose
 from shapewright.engine.fitting.appearance.fitter import TextureFitter
@@ -17,7 +16,13 @@ from shapewright.engine.images import read_image
 from shapewright.workbench.figures import curves, style
 from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.tiles import image_tile
-from shapewright.workbench.tasks.held_out import HeldOut, held_out_of, mean_of_present, present_rows
+from shapewright.workbench.tasks.held_out import (
+    HeldOut,
+    edited_since,
+    held_out_of,
+    mean_of_present,
+    present_rows,
+)
 from shapewright.workbench.tasks.review import slip_in
 from shapewright.workbench.tasks.training import open_model
 from shapewright.workbench.tasks.wording import error_unit
@@ -70,7 +75,7 @@ def _held_out_fits(project: Project, record: ModelRecord, model: Model) -> None:
         st.subheader("Worst fits first", anchor=False, width="content")
         st.caption(kit.legend({"label": style.LABEL, "fit": style.FIT}), width="stretch")
         start = kit.page_start(len(ranked), _WORST_A_PAGE, f"worst {record.id}")
-    grid = st.grid(_WORST_A_PAGE, min_column_width=170)
+    grid = kit.tile_grid(_WORST_A_PAGE, min_column_width=170)
     for row in ranked[start : start + _WORST_A_PAGE].tolist():
         with grid.container(gap=None):
             _card(project, results, row, model, key)
@@ -117,7 +122,7 @@ def _one_fit(
 
 def _why(project: Project, results: HeldOut, row: int, model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if _edited_since(project, results, row):
+        if edited_since(project, results, row):
             st.caption("This shows the label that the model learned from.", width="stretch")
             kit.page_link("train", "Train again")
         elif slip := slip_in(project, int(results.object_ids[row])):
@@ -128,12 +133,6 @@ def _why(project: Project, results: HeldOut, row: int, model: Model) -> None:
                 review_labels.order_button(project, slip)
         elif causes := diagnose(model, results.fit(row), results.labels[row].astype(float)):
             st.caption(kit.text(" ".join(causes)))
-
-
-def _edited_since(project: Project, results: HeldOut, row: int) -> bool:
-    image_id = int(results.image_ids[row])
-    accepted = [record.accepted_id for record in objects_in(project, [image_id])[image_id]]
-    return results.revision_ids[row] not in accepted
 
 
 def _card(project: Project, results: HeldOut, row: int, model: Model, key: str) -> None:
@@ -165,7 +164,7 @@ def _verdict(project: Project, results: HeldOut, row: int) -> str:
         f"error {error:.2f}%" if np.isfinite(error) else "error undefined",
         "" if results.ok[row] else "fit failed",
         "test split" if results.in_test[row] else "",
-        "label edited since" if _edited_since(project, results, row) else "",
+        "label edited since" if edited_since(project, results, row) else "",
     ]
     return " · ".join(filter(None, notes))
 

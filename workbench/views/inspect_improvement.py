@@ -10,9 +10,6 @@ from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
 from shapewright.workbench.views.model_choice import describe
 
-# Another seed moves the error by about this share, which the interval knows nothing of.
-_NEGLIGIBLE = 0.01
-
 
 def show(project: Project, record: ModelRecord) -> None:
     others = {other.id: other for other in list_models(project) if other.id != record.id}
@@ -46,11 +43,9 @@ def show(project: Project, record: ModelRecord) -> None:
 
 
 def _verdict(change: Improvement, name: str) -> str:
-    (low, high), mean = change.interval, (change.after - change.before).mean()
-    if low <= 0 <= high or abs(mean) < _NEGLIGIBLE * change.before.mean():
-        verdict = "No clear difference"
-    else:
-        verdict = f"{name} is {'better' if mean < 0 else 'worse'}"
+    (low, high), mean = change.interval, change.mean
+    direction = "better" if mean < 0 else "worse"
+    verdict = f"{name} is {direction}" if change.is_clear else "No clear difference"
     return (
         f"**{verdict}.**  \n"
         f"The error changes by {mean:+.3f} (95% interval {low:+.3f} to {high:+.3f})."

@@ -6,7 +6,7 @@ import streamlit as st
 from shapewright.engine.fitting.model import Model
 from shapewright.engine.fitting.objective.fitter import ObjectiveFitter
 from shapewright.engine.records import Image, Points
-from shapewright.engine.shape.frame import flip, is_reflected, size_of
+from shapewright.engine.shape.frame import size_of
 from shapewright.workbench.figures.objective import objective_curves, search_lines
 from shapewright.workbench.views import kit
 
@@ -15,13 +15,11 @@ _DISPLACEMENTS = np.linspace(-1, 1, 41)
 
 @st.fragment
 def show(model: Model, image: Image, points: Points) -> None:
-    """Displacements are from `points`: a label, or a fit. Other methods' models show nothing."""
+    """Displacements are from `points`, which face as the model does."""
     fitter, names = model.fitter, model.scheme.point_names
     if not isinstance(fitter, ObjectiveFitter):
         return
     present = np.flatnonzero(np.isfinite(points).all(axis=1)).tolist()
-    if model.placement.either_hand and is_reflected(points, fitter.reference):
-        image, points = np.ascontiguousarray(image[:, ::-1]), flip(points, image.shape[1])
     shape, levels = model.shape_model.complete(points), range(len(fitter.levels))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         point = st.selectbox(

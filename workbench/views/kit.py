@@ -10,7 +10,9 @@ from typing import NoReturn, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from shapewright.db.images import count_images
 from shapewright.db.project import Project
 from shapewright.engine.records import Problem, Progress
 from shapewright.workbench.tasks import projects
@@ -113,6 +115,17 @@ def empty_state(message: str, next_page: str | None = None, label: str = "") -> 
             if st.button(label, type="primary", icon=navigation.PAGES[next_page]):
                 go_to(next_page)
         st.space("small")
+
+
+def needs_labels(message: str) -> None:
+    """An empty state that leads to the editor, or to the Data page if there is nothing to label."""
+    empty_state(message, "annotate" if count_images(current_project()) else "data")
+
+
+def tile_grid(columns: int, min_column_width: int) -> DeltaGenerator:
+    """A page's grid of thumbnails, without the toolbar that would cover the controls above each."""
+    st.html("<style>.st-key-tiles [data-testid=stElementToolbar] { display: none }</style>")
+    return st.container(key="tiles").grid(columns, min_column_width=min_column_width)
 
 
 def open_tab(views: Mapping[str, Callable[[], None]], key: str) -> None:

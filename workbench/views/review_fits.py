@@ -35,7 +35,7 @@ def show(project: Project) -> None:
         _offer_undo(project)
         shown = kit.paged(found, _PAGE_SIZE, "proposals")
         button = st.container(width="content")
-    grid, ticked = st.grid(4, min_column_width=240), []
+    grid, ticked = kit.tile_grid(4, min_column_width=240), []
     for proposal in shown:
         with grid.container(gap=None):
             ticked += [proposal] if _card(proposal, stored.scheme) else []

@@ -70,7 +70,7 @@ def _summary(project: Project, found: Review, busy: bool) -> None:
 
 
 def _cards(project: Project, found: Review) -> None:
-    grid = st.grid(4, min_column_width=270)
+    grid = kit.tile_grid(4, min_column_width=270)
     for finding in kit.paged(found.findings, _PAGE_SIZE, "findings"):
         with grid.container(border=True, height="stretch", gap="xsmall"):
             _card(project, finding)

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from shapewright.db.images import count_images
@@ -13,18 +11,22 @@ from shapewright.db.labels import has_landmarks
 from shapewright.db.project import Project
 from shapewright.db.schemes import StoredScheme, current_scheme, save_scheme, scheme_history
 from shapewright.engine.errors import ShapewrightError
-from shapewright.engine.records import Points, Scheme
-from shapewright.workbench.figures import style
-from shapewright.workbench.figures.overlays import Layer
-from shapewright.workbench.figures.photos import add_lines, add_shape
+from shapewright.engine.records import Scheme
+from shapewright.workbench.figures.shapes import scheme_figure
 from shapewright.workbench.tasks import scheme as schemes
-from shapewright.workbench.tasks.scheme import Plan, Study
+from shapewright.workbench.tasks.scheme import Plan
+from shapewright.workbench.tasks.scheme_study import (
+    Study,
+    as_inferred,
+    proposed_pairs,
+    study_scheme,
+)
+from shapewright.workbench.tasks.scheme_text import read_contours, write_contours
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
 from shapewright.workbench.views.scheme_choice import choose_scheme
 
 _MOST_VERSIONS = 30
-_MOST_NUMBERED = 100
 
 
 def show() -> None:
@@ -38,8 +40,8 @@ def show() -> None:
         return
     if st.session_state.pop("scheme saved", False):
         st.toast("The scheme is saved.", icon=":material/check:")
-    study = schemes.study_scheme(project, stored)
-    shown = _as_inferred(stored, study)
+    study = study_scheme(project, stored)
+    shown = as_inferred(stored, study)
     picture, form = st.columns([2, 3], gap="medium")
     with picture:
         _picture(shown.scheme, study)
@@ -52,53 +54,17 @@ def show() -> None:
             choose_scheme(project, own=False)
 
 
-def _as_inferred(stored: StoredScheme, study: Study) -> StoredScheme:
-    """The scheme as training sees it: what was left open is worked out from the labels."""
-    scheme = stored.scheme
-    if scheme.is_face is not None:
-        return stored
-    mirror = scheme.mirror or study.inferred.mirror
-    return replace(stored, scheme=replace(scheme, is_face=study.inferred.is_face, mirror=mirror))
-
-
 def _picture(scheme: Scheme, study: Study) -> None:
     if study.mean_shape is None:
         kit.empty_state("The mean shape appears here once an image is labelled.", "annotate")
         return
-    kit.chart(_mean_shape_figure(study.mean_shape, scheme))
+    kit.chart(scheme_figure(study.mean_shape, scheme))
     faces = "are faces" if study.inferred.is_face else "are not faces"
     symmetry = "symmetric" if study.inferred.mirror else "not symmetric"
     st.caption(
         f"The mean of the last {counted(len(study.labels), 'label')}. "
         f"By the face detector these {faces}, and the shape is {symmetry}."
     )
-
-
-def _mean_shape_figure(mean: Points, scheme: Scheme) -> go.Figure:
-    figure = style.new_canvas(height=380)
-    pairs = tuple((i, j) for i, j in enumerate(scheme.mirror or ()) if i < j)
-    if pairs:
-        legend = {"name": "Mirror pairs", "showlegend": True, "opacity": 0.3}
-        add_lines(figure, mean[np.array(pairs)], style.MUTED, **legend)
-    add_shape(figure, Layer(mean, scheme, style.MAIN))
-    numbers = np.arange(1, scheme.n_points + 1)
-    figure.add_scatter(
-        x=mean[:, 0],
-        y=mean[:, 1],
-        mode="markers+text",
-        marker={"size": 9, "opacity": 0},  # Text keeps its distance from a marker.
-        text=numbers.astype(str),
-        textposition="top right",
-        textfont={"size": 10},
-        name="Numbers",
-        visible=scheme.n_points <= _MOST_NUMBERED or "legendonly",
-        showlegend=True,
-        hoverinfo="skip",
-    )
-    if scheme.reference_pair:
-        ends = mean[np.array([scheme.reference_pair])]
-        add_lines(figure, ends, style.FIT, name="Reference pair", showlegend=True)
-    return figure
 
 
 def _more_points(project: Project, stored: StoredScheme, study: Study) -> None:
@@ -142,7 +108,7 @@ def _form(project: Project, stored: StoredScheme, study: Study) -> None:
             )
         points, relations = st.columns([3, 2])
         table = points.data_editor(
-            _point_table(plan, _proposed_pairs(project, stored, study)),
+            _point_table(plan, proposed_pairs(project, stored, study)),
             height=360,
             placeholder="–",
             column_config={
@@ -159,7 +125,7 @@ def _form(project: Project, stored: StoredScheme, study: Study) -> None:
             contours, pair = _relations(stored, plan)
         if st.form_submit_button("Save", type="primary"):
             with kit.messages():
-                chains = schemes.read_contours(contours, len(ids))
+                chains = read_contours(contours, len(ids))
                 changed = replace(
                     _read_table(table, plan, symmetric),
                     name=name,
@@ -175,7 +141,7 @@ def _form(project: Project, stored: StoredScheme, study: Study) -> None:
 def _relations(stored: StoredScheme, plan: Plan) -> tuple[str, list[int]]:
     contours = st.text_area(
         "Contours, one a line",
-        schemes.write_contours(stored.scheme.contours),
+        write_contours(stored.scheme.contours),
         height=200,
         placeholder="1-5\n6-10, 6",
         help="Point numbers and ranges. Repeat the first number to close a contour.",
@@ -191,12 +157,6 @@ def _relations(stored: StoredScheme, plan: Plan) -> tuple[str, list[int]]:
         help="Errors are given in percent of the distance between these two points.",
     )
     return contours, pair
-
-
-def _proposed_pairs(project: Project, stored: StoredScheme, study: Study) -> dict[int, int]:
-    proposed = Plan.of(replace(stored, scheme=study.inferred)).mirror
-    settled = Plan.of(stored).mirror or schemes.last_mirror(project)
-    return {i: j for i, j in (proposed or {}).items() if not {i, j} & set(settled)} | dict(settled)
 
 
 def _point_table(plan: Plan, pairs: dict[int, int]) -> pd.DataFrame:

@@ -5,13 +5,12 @@ import streamlit as st
 
 from shapewright.db.project import Project
 from shapewright.engine.fitting.starter import adapt_starter
-from shapewright.engine.records import Image, Points, Scheme
+from shapewright.engine.records import Image, Scheme
 from shapewright.engine.schemes import BUILT_IN_SCHEMES
-from shapewright.workbench.figures.overlays import TILE_SIZE, Layer, tile
+from shapewright.workbench.figures.overlays import diagram
 from shapewright.workbench.tasks.scheme import start_over
 from shapewright.workbench.views import kit
 
-_BACKDROP = (38, 43, 50)
 _LEAF = np.array([[0, 5], [3, 2.6], [8, 2], [14, 5], [8, 8], [3, 7.4], [6, 5]])
 _LEAF_SCHEME = Scheme.numbered(7, ((0, 1, 2, 3, 4, 5, 0), (0, 6, 3)))
 
@@ -21,7 +20,7 @@ def choose_scheme(project: Project, *, own: bool = True) -> None:
     if own:
         with next(columns):
             about = "For wings, shells, bones or anything else. Click the points on a photo."
-            _card("Your own points", about, _picture(_LEAF, _LEAF_SCHEME))
+            _card("Your own points", about, diagram(_LEAF, _LEAF_SCHEME))
             if st.button("Click a new scheme", type="primary", width="stretch"):
                 kit.go_to("annotate", tool="add")
     for scheme, column in zip(BUILT_IN_SCHEMES, columns, strict=True):
@@ -41,10 +40,4 @@ def _card(title: str, about: str, picture: Image) -> None:
 
 @st.cache_data(show_spinner=False)
 def _face_picture(scheme: Scheme) -> Image:
-    return _picture(adapt_starter([], scheme).shape_model.mean, scheme)
-
-
-def _picture(shape: Points, scheme: Scheme) -> Image:
-    centered = shape - (shape.min(axis=0) + shape.max(axis=0)) / 2
-    points = np.divide(TILE_SIZE, 2) + 0.8 * centered * min(TILE_SIZE / np.ptp(shape, axis=0))
-    return tile(np.full((*TILE_SIZE[::-1], 3), _BACKDROP, np.uint8), [Layer(points, scheme)])
+    return diagram(adapt_starter([], scheme).shape_model.mean, scheme)

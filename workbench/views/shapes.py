@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from shapewright.db.images import count_images
 from shapewright.db.labels import count_labels
 from shapewright.db.project import Project
 from shapewright.engine.morphometrics import FEWEST_OBJECTS, Morphometrics
@@ -28,7 +27,7 @@ def show() -> None:
     kit.heading("Shapes", "Procrustes analysis of the accepted labels")
     if (count := count_labels(project)) < FEWEST_OBJECTS:
         message = f"Comparing shapes needs at least {FEWEST_OBJECTS} labelled objects."
-        kit.empty_state(message, "annotate" if count_images(project) else "data")
+        kit.needs_labels(message)
         return
     limit = count
     if count > MANY_LABELS and not st.toggle(f"Plot all {count:,} objects. The tables hold all."):

@@ -33,17 +33,15 @@ _SLIDERS = 5
 def show() -> None:
     project = kit.current_project()
     kit.heading("Train")
-    labelled = count_images(project, ImageFilter("labelled"))
-    tested = count_images(project, ImageFilter("labelled", split="test"))
-    if labelled - tested < MIN_IMAGES:
-        next_page = "annotate" if count_images(project) else "data"
-        kit.empty_state(training.too_few_labels(labelled - tested), next_page)
+    if (learned := training.count_training_images(project)) < MIN_IMAGES:
+        kit.needs_labels(training.too_few_labels(learned))
     else:
-        _controls(project, labelled - tested, tested)
+        _controls(project, learned, count_images(project, ImageFilter("labelled", split="test")))
     job_panel(project, "train", "Training")
     _model_list(project)
-    if statistics := shape_statistics(project):
-        _shape_model(statistics, count_labels(project))
+    with kit.messages():
+        if statistics := shape_statistics(project):
+            _shape_model(statistics, count_labels(project))
     if len(curve := models.learning_curve(project)) > 1:
         st.subheader("Learning curve", anchor=False)
         kit.chart(curves.learning_curve(list(curve), list(curve.values()), height=240))

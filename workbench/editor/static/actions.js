@@ -1,6 +1,7 @@
 // What a person can do to the shapes, whichever key, button or gesture asks for it.
 
 import { newKey } from "./api.js";
+import { counted } from "./dom.js";
 import * as shapes from "./shapes.js";
 
 export class Actions {
@@ -15,8 +16,11 @@ export class Actions {
     const { editor } = this;
     const { shape } = editor;
     const ids = Object.keys(positions);
+    // Only a shape that is moved as it is stays the model's. Points on a drawn curve are placed.
     const whole =
-      ids.length > 2 && ids.length === shapes.visibleIds(shape, editor.scheme.ids).length;
+      verb !== "Spaced" &&
+      ids.length > 2 &&
+      ids.length === shapes.visibleIds(shape, editor.scheme.ids).length;
     const carried =
       whole && ids.every((id) => shapes.isVisible(shape.points[id])) && !shape.accepted;
     const moved = (carried ? shapes.shift : shapes.place)(shape, positions);
@@ -100,17 +104,16 @@ export class Actions {
     this.editor.set({ gesture: {}, notice: null });
   }
 
-  async accept(incomplete = false) {
+  async accept(anyway = false) {
     const { editor } = this;
-    const { sheet, scheme } = editor;
+    const { sheet } = editor;
     const begun = sheet.shapes.filter((shape) => !shapes.isBlank(shape));
     if (!begun.length)
       return editor.say("There is nothing to accept yet. Place the points, or skip.");
-    const lacking = begun.find((shape) => shapes.unplacedIds(shape, scheme.ids).length);
-    if (lacking && !incomplete) {
-      editor.set({ shapeKey: lacking.key, selection: [] });
-      const missing = editor.nameOf(shapes.unplacedIds(lacking, scheme.ids));
-      return editor.say(`Still to place: ${missing}.`, {
+    const unready = !anyway && begun.find((shape) => this.#objection(shape));
+    if (unready) {
+      editor.set({ shapeKey: unready.key, selection: [] });
+      return editor.say(this.#objection(unready), {
         actions: { "Accept anyway": () => this.accept(true) },
       });
     }
@@ -120,6 +123,20 @@ export class Actions {
     // This also takes back a request to look at the image first.
     if (sheet.image.skipped || sheet.image.urgent) sheet.describe({ skipped: false });
     await this.#advance(wasDone);
+  }
+
+  /** Why a shape may not be meant as a label yet, if there is a reason. */
+  #objection(shape) {
+    const { editor } = this;
+    const { ids } = editor.scheme;
+    const unplaced = shapes.unplacedIds(shape, ids);
+    if (unplaced.length) return `Still to place: ${editor.nameOf(unplaced)}.`;
+    const outside = ids
+      .map((id) => shape.points[id])
+      .filter((point) => !shapes.isPinned(point) && !shapes.contains(editor.sheet.frame, point));
+    // A few may well lie there, as the chin of a closely cropped face does.
+    if (outside.length > ids.length / 4)
+      return `The suggestion has ${counted(outside.length, "point")} outside the photo.`;
   }
 
   async skip() {
@@ -203,7 +220,14 @@ export class Actions {
   nextObject() {
     const all = this.editor.sheet.shapes;
     const next = all[(all.indexOf(this.editor.shape) + 1) % all.length];
-    this.editor.set({ shapeKey: next.key, selection: [] });
+    this.chooseObject(next.key);
+  }
+
+  /** Make an object the current one and, if it has rivals for the stage, zoom to it. */
+  chooseObject(key) {
+    const { editor } = this;
+    editor.set({ shapeKey: key, selection: [] });
+    if (editor.sheet.shapes.length > 1) editor.showShapes(true, [editor.shape]);
   }
 
   /** Bring back a version from the history. An accepted object stays accepted where it can. */

@@ -76,8 +76,12 @@ export class Chrome {
     setText(this.$(".total"), `of ${image.total.toLocaleString("en")}`);
     setText(this.$(".name"), image.name);
     this.$(".name").title = `${image.name}, ${image.width} × ${image.height}`;
-    setText(this.$(".status"), STATUS[status]);
-    this.$(".status").dataset.state = status;
+    const begun = this.editor.sheet.shapes.filter((shape) => !shapes.isBlank(shape));
+    const done = begun.filter((shape) => shape.accepted).length;
+    const partly = done > 0 && done < begun.length;
+    setText(this.$(".status"), partly ? `${done} of ${begun.length} accepted` : STATUS[status]);
+    this.$(".status").dataset.state = partly ? "draft" : status;
+    setText(this.$(".accept span"), begun.length > 1 ? `Accept all ${begun.length}` : "Accept");
     setText(this.$("[data-command=skip] span"), status === "skipped" ? "Unskip" : "Skip");
   }
 
@@ -134,7 +138,10 @@ export class Chrome {
     }
     if (shape.accepted) return "Accepted. A correction counts at once.";
     if (shape.doubtful) return "The model doubts this fit. Check every point.";
-    return `Drag the points that are off${options.refit ? "" : " (refitting is off)"}, then press Enter.`;
+    const drag = `Drag the points that are off${options.refit ? "" : " (refitting is off)"}`;
+    return sheet.shapes.length > 1
+      ? `${drag}. O shows the next object, and Enter accepts them all.`
+      : `${drag}, then press Enter.`;
   }
 
   #renderNotice() {

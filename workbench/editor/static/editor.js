@@ -115,15 +115,13 @@ export class Editor extends EventTarget {
   }
 
   showImage() {
-    const { width, height } = this.sheet.image;
-    this.view.show({ left: -0.5, top: -0.5, width, height });
+    this.view.show(this.sheet.frame);
     this.tell("canvas");
   }
 
   /** Zoom to the shapes. Unless `asked`, not if the object may well lie somewhere else. */
-  showShapes(asked = false) {
+  showShapes(asked = false, all = this.sheet.shapes) {
     const { ids } = this.scheme;
-    const all = this.sheet.shapes;
     const box = shapes.bounds(all.flatMap((shape) => Object.values(shapes.pick(shape, ids))));
     const fitted = (shape) => !shape.doubtful && Object.keys(shape.radii).length > 0;
     const complete = (shape) => shapes.unplacedIds(shape, ids).length <= ids.length / 4;

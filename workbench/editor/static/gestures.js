@@ -5,20 +5,17 @@ import * as shapes from "./shapes.js";
 const REACH = { mouse: 11, pen: 16, touch: 24 };
 const CLICK_SLACK = { mouse: 2, pen: 4, touch: 8 };
 const TURN_HANDLE_OFFSET = 24;
+// A touch this soon after the pen was sensed is the hand that holds it.
+const PALM_MILLISECONDS = 500;
 
 /** Where a selected group's handles are on the stage: four corners to scale it, one to turn it. */
 export function handlesOf(editor) {
   const box = editor.groupBox;
   if (!box) return [];
   const { left, top, width, height } = box;
-  const corners = [
-    [0, 0],
-    [1, 0],
-    [1, 1],
-    [0, 1],
-  ].map(([across, down]) => {
-    return editor.view.toScreen({ x: left + across * width, y: top + down * height });
-  });
+  const corner = (across, down) =>
+    editor.view.toScreen({ x: left + across * width, y: top + down * height });
+  const corners = [corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1)];
   const above = { x: (corners[0].x + corners[1].x) / 2, y: corners[0].y - TURN_HANDLE_OFFSET };
   return [...corners, { ...above, turns: true }];
 }
@@ -26,11 +23,15 @@ export function handlesOf(editor) {
 export class Gestures {
   #pointers = new Map();
   #gesture = null;
+  #penSensedAt = -Infinity;
 
   constructor(stage, editor, actions, tools) {
     Object.assign(this, { stage, editor, actions, tools });
     const on = (type, handle) => {
-      const guarded = (event) => editor.sheet && handle(event, this.#at(event));
+      const guarded = (event) => {
+        if (event.pointerType === "pen") this.#penSensedAt = event.timeStamp;
+        if (editor.sheet) handle(event, this.#at(event));
+      };
       stage.addEventListener(type, guarded, { passive: false });
     };
     on("pointerdown", (event, at) => this.#press(event, at));
@@ -73,13 +74,23 @@ export class Gestures {
   }
 
   #press(event, at) {
+    if (this.#isPalm(event)) return;
     this.stage.setPointerCapture(event.pointerId);
     this.stage.focus({ preventScroll: true });
     if (event.pointerType === "touch") this.#pointers.set(event.pointerId, at);
-    if (this.#pointers.size > 1) return this.abandon();
+    else this.#pointers.clear();
+    if (this.#gesture) this.abandon();
+    if (this.#pointers.size > 1) return;
     const gesture = event.button === 0 ? this.#begin(event, at) : this.#pan(at);
     const slack = CLICK_SLACK[event.pointerType] ?? CLICK_SLACK.mouse;
-    this.#gesture = { ...gesture, from: at, slack, pointer: event.pointerId, moved: false };
+    const { pointerId: pointer, pointerType: kind } = event;
+    this.#gesture = { ...gesture, from: at, slack, pointer, kind, moved: false };
+  }
+
+  #isPalm({ pointerType, timeStamp }) {
+    if (pointerType !== "touch") return false;
+    const held = this.#gesture && this.#gesture.kind !== "touch";
+    return held || timeStamp - this.#penSensedAt < PALM_MILLISECONDS;
   }
 
   #move(event, at) {
@@ -100,8 +111,9 @@ export class Gestures {
     if (gesture?.pointer !== event.pointerId) return;
     const { positions, marquee } = this.editor.gesture;
     this.abandon();
+    if (event.type === "pointercancel") return; // The system took the touch: it was no edit.
     if (gesture.moved) gesture.end?.({ positions, marquee });
-    else if (event.type === "pointerup") gesture.click?.(at);
+    else gesture.click?.(at);
   }
 
   #begin(event, at) {

@@ -51,7 +51,11 @@ function assemble(root, data) {
   parts.watch = new Watch(parts, signal);
 
   const commands = commandsOf(parts);
-  const run = (work) => editor.sheet && !queue.loading && editor.attempt(work);
+  const run = async (work) => {
+    // Leaving the image first would lose the points that are on their way.
+    if (parts.tools.busy) await parts.tools.settled();
+    if (editor.sheet && !queue.loading) await editor.attempt(work);
+  };
   parts.chrome.connect(commands, run);
   connectSettings(root, parts);
   addEventListener("keydown", (event) => pressKey(event, root, commands, parts, run), {
@@ -93,10 +97,10 @@ async function begin({ editor, queue }, { image, object, points, tool }) {
   if (tool === "add" || !editor.scheme.ids.length) editor.useTool("add");
 }
 
-function renderOnChange(root, { editor, assist, queue, chrome, panel }) {
+function renderOnChange(root, { editor, assist, queue, tools, chrome, panel }) {
   let frame = null;
   editor.addEventListener("change", () => {
-    root.ariaBusy = queue.loading || assist.busy || !editor.sheet;
+    root.ariaBusy = queue.loading || assist.busy || tools.busy || !editor.sheet;
     root.classList.toggle("loading", queue.loading);
     frame ??= requestAnimationFrame(() => {
       frame = null;

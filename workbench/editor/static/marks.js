@@ -33,6 +33,7 @@ export function drawMarks(context, editor) {
   if (gesture.version) return void drawShape(context, view, editor, gesture.version);
   drawSelection(context, editor, shape, size);
   drawNames(context, editor, shape, size);
+  if (sheet.shapes.length > 1) drawNumbers(context, editor);
   drawTools(context, editor, shape);
 }
 
@@ -180,6 +181,15 @@ function drawNames(context, editor, shape, size) {
   }
 }
 
+/** Each object's number, as on its button, above its points. */
+function drawNumbers(context, { sheet, scheme, view }) {
+  sheet.shapes.forEach((shape, index) => {
+    const box = shapes.bounds(Object.values(shapes.pick(shape, scheme.ids)));
+    const top = box && view.toScreen({ x: shapes.centerOf(box).x, y: box.top });
+    if (top) tagAbove(context, `Object ${index + 1}`, top);
+  });
+}
+
 const overlap = (a, b) =>
   a.left < b.left + b.width &&
   b.left < a.left + a.width &&
@@ -193,6 +203,11 @@ function tag(context, text, { left, top, width }) {
   context.fill();
   context.fillStyle = WHITE;
   context.fillText(text, left + 4, top + 13);
+}
+
+function tagAbove(context, text, { x, y }) {
+  const width = context.measureText(text).width + 8;
+  tag(context, text, { left: x - width / 2, top: y - 24, width });
 }
 
 function drawTools(context, { view, gesture, tool, sketch, sheet }, shape) {
@@ -212,9 +227,6 @@ function drawTools(context, { view, gesture, tool, sketch, sheet }, shape) {
   const bar = sheet.image.scaleBar;
   if (!bar?.ends) return;
   const ends = onStage(bar.ends.map(([x, y]) => ({ x, y })));
-  const text = `${bar.length} ${bar.unit}`;
-  const width = context.measureText(text).width + 8;
-  const middle = shapes.centerOf(shapes.bounds(ends));
   line(context, ends, TOOL, [], 2);
-  tag(context, text, { left: middle.x - width / 2, top: middle.y - 24, width });
+  tagAbove(context, `${bar.length} ${bar.unit}`, shapes.centerOf(shapes.bounds(ends)));
 }

@@ -76,8 +76,7 @@ export class Panel {
   }
 
   #objectButton(key, index) {
-    const choose = () => this.editor.set({ shapeKey: key, selection: [] });
-    const node = button(String(index + 1), choose);
+    const node = button(String(index + 1), () => this.parts.actions.chooseObject(key));
     return Object.assign(node, {
       ariaPressed: key === this.editor.shape.key,
       ariaLabel: `Object ${index + 1}`,

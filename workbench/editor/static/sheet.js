@@ -26,6 +26,11 @@ export class Sheet {
     this.steps = stepsOf(`${outbox.project}/${this.image.id}`, this.heads);
   }
 
+  /** The photo's box. A pixel's center is at whole coordinates. */
+  get frame() {
+    return { left: -0.5, top: -0.5, width: this.image.width, height: this.image.height };
+  }
+
   get status() {
     if (this.shapes.some((shape) => shape.accepted)) return "accepted";
     if (this.image.skipped) return "skipped";

@@ -9,9 +9,19 @@ export class Tools {
   /** The points added since the editor opened, which may be taken out again here. */
   added = new Set();
   #changes = Promise.resolve();
+  /** Clicks and curves that wait for the server to become points. */
+  #pending = new Set();
 
   constructor(editor, actions) {
     Object.assign(this, { editor, actions });
+  }
+
+  get busy() {
+    return this.#pending.size > 0;
+  }
+
+  async settled() {
+    while (this.busy) await Promise.all(this.#pending);
   }
 
   use(tool) {
@@ -44,7 +54,7 @@ export class Tools {
     if (sketch.length < 2 || tool === "scale") return;
     editor.set({ sketch: [] });
     if (tool === "connect") await this.#changeScheme({ connect: sketch });
-    if (tool === "curve") await editor.attempt(() => this.#layAlong(sketch));
+    if (tool === "curve") await this.#track(editor.attempt(() => this.#layAlong(sketch)));
   }
 
   rename(id, name) {
@@ -103,7 +113,14 @@ export class Tools {
         then();
       }),
     );
-    return this.#changes;
+    return this.#track(this.#changes);
+  }
+
+  #track(work) {
+    const tracked = work.then(() => (this.#pending.delete(tracked), this.editor.tell()));
+    this.#pending.add(tracked);
+    this.editor.tell();
+    return tracked;
   }
 }
 
