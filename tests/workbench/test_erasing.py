@@ -24,6 +24,7 @@ from shapewright.workbench.tasks.held_out import held_out_of
 from shapewright.workbench.tasks.recognition import recognize_project
 from shapewright.workbench.tasks.recognition_export import build_recognizer
 from shapewright.workbench.tasks.thumbnails import thumbnail
+from shapewright.workbench.tasks.track_frames import queue_frames
 from tests.workbench.test_editor_routes import call, edit_of
 from tests.workbench.test_pages import click, words
 
@@ -107,7 +108,7 @@ def test_a_frame_takes_its_video_along_and_leaves_other_videos(project, faces, t
         source = track_runs.keep_video(project, path.read_bytes(), path.name)
         result = track_runs.track_in_project(project, no_progress, source, path.name, None)
         runs.append(get_run(project, result["run_id"]))
-    erased = erase(project, Request(track_runs.queue_frames(project, runs[0], [0])))
+    erased = erase(project, Request(queue_frames(project, runs[0], [0])))
     assert erased.runs == runs[:1]
     assert len(project.kept_files()) == 3 and runs[1].settings["source"] in project.kept_files()
     assert track_runs.open_track(runs[1]).overlay.is_file()

@@ -19,6 +19,7 @@ from shapewright.sample_data.clip import render_clip
 from shapewright.workbench.commands.track import track as command
 from shapewright.workbench.tasks import track_runs
 from shapewright.workbench.tasks.track import track_video
+from shapewright.workbench.tasks.track_frames import queue_frames
 from tests.workbench.test_pages import click, metrics, words
 
 
@@ -114,7 +115,7 @@ def test_the_page_scrubs_queues_and_removes(open_page, project, scene):
     page.slider[0].set_value(5).run()
     assert "Frame 5 · lost" in words(page)
     for _ in range(2):
-        queued = track_runs.queue_frames(project, run, [7])
+        queued = queue_frames(project, run, [7])
     (image,) = list_images(project)
     assert (image.name, image.status) == ("scene-000007.png", "unlabelled")
     assert queued == [image.id] == [most_urgent(project, [])]

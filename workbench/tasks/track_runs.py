@@ -1,8 +1,6 @@
-"""A project's tracked videos, and sending their poorly fitted frames to be annotated."""
+"""A project's tracked videos: making a run, and reading it back."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -13,18 +11,13 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 
-from shapewright.db.images import images_by_digest, update_images
 from shapewright.db.models import get_model
 from shapewright.db.project import Project
 from shapewright.db.runs import Run, add_run
 from shapewright.engine.errors import ShapewrightError
 from shapewright.engine.fitting.starter import starter_model
-from shapewright.engine.images import encode_image
-from shapewright.engine.records import Array, Image, Problem, Progress, no_progress, part_of
+from shapewright.engine.records import Array, Image, Problem, Progress, part_of
 from shapewright.engine.video import FOLDER_RATE, frame_at, open_video, video_writer
-from shapewright.workbench.tasks.import_plan import plan_import
-from shapewright.workbench.tasks.import_scan import scan_source
-from shapewright.workbench.tasks.importing import apply_import
 from shapewright.workbench.tasks.track import track_video
 from shapewright.workbench.tasks.training import open_model
 
@@ -119,31 +112,6 @@ def open_track(run: Run) -> Track:
 
 def problems_of(run: Run) -> list[Problem]:
     return [Problem(**fields) for fields in run.result["problems"]]
-
-
-def queue_frames(
-    project: Project, run: Run, frames: Sequence[int], progress: Progress = no_progress
-) -> list[int]:
-    """Import these frames as unlabelled images at the head of the queue, and return their ids."""
-    video = open_video(project.folder / run.settings["source"], run.name)
-    stem = re.sub(r"[^\w -]", "_", PurePath(run.name).stem) or "video"
-    with TemporaryDirectory() as folder:
-        progress(0.0, "Finding the frames")
-        for frame in video.frames(only=set(frames)):
-            Path(folder, f"{stem}-{frame.index:06}.png").write_bytes(
-                encode_image(frame.image, ".png")
-            )
-            progress(frame.index / (max(frames) + 1), "Finding the frames")
-        scan = scan_source(project, Path(folder), title=f"Frames of {run.name}")
-        apply_import(project, plan_import(project, scan))
-    images = images_by_digest(project, [image.digest for image in scan.images]).values()
-    waiting = [image for image in images if image.status != "labelled"]
-    # One video is one session, so that its frames never fall on both sides of a fold.
-    changes = {
-        i.id: {"priority": 1.0, "skipped": False, "session": i.session or stem} for i in waiting
-    }
-    update_images(project, changes)
-    return [image.id for image in waiting]
 
 
 def _keep_clip(project: Project, progress: Progress) -> str:

@@ -39,7 +39,8 @@ def show() -> None:
     learned = labelled - count_images(project, ImageFilter("labelled", split="test"))
     runs = list_runs(project, KIND)
     if learned < MIN_IMAGES and not runs:
-        kit.empty_state(too_few_labels(learned), "annotate" if count_images(project) else "data")
+        message = f"A comparison trains a model for each color space. {too_few_labels(learned)}"
+        kit.empty_state(message, "annotate" if count_images(project) else "data")
         return
     start_example(project, KIND)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -51,7 +51,7 @@ def show() -> None:
         _runs(project, runs)
     elif enough_people:
         kit.empty_state(
-            "Run an experiment to see how well these people are told apart after each "
+            "An experiment measures how well these people are told apart after each "
             "normalization, on photos that were not learned from."
         )
 

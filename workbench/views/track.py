@@ -14,6 +14,7 @@ from shapewright.workbench.tasks import jobs, track_runs
 from shapewright.workbench.tasks.sample import start_example
 from shapewright.workbench.tasks.thumbnails import shrink
 from shapewright.workbench.tasks.track import count_fitted
+from shapewright.workbench.tasks.track_frames import queue_frames
 from shapewright.workbench.tasks.track_runs import Track
 from shapewright.workbench.tasks.wording import counted, moment
 from shapewright.workbench.views import kit, results
@@ -160,7 +161,7 @@ def _poor_frames(project: Project, run: Run, track: Track, rows: list[int]) -> N
 
 def _queue(project: Project, run: Run, frames: list[int]) -> list[int]:
     with kit.progress_bar("Adding to the project") as progress:
-        return track_runs.queue_frames(project, run, frames, progress)
+        return queue_frames(project, run, frames, progress)
 
 
 def _verdict(track: Track, row: int) -> str:
