@@ -67,7 +67,7 @@ def reoriented(shape: Points, placed: Points, example: Sample, image: Image) -> 
         bent = drag(align(start, placed)) if dragged.sum() > POINTS_THAT_FIX_A_POSE else 0
         return float(np.nanmean(np.linalg.norm(outside, axis=1)) + bent)
 
-    if drag(shape) < _FAR_DRAG * radius or misfit(shape) < _BAD_MISFIT * radius:
+    if drag(shape) <= _FAR_DRAG * radius or misfit(shape) < _BAD_MISFIT * radius:
         return shape
     starts = [flipped(upright, image, signs) for signs in (UNFLIPPED, *flips)]
     best = min(starts, key=lambda start: misfit(start) + _BAD_MISFIT * drag(start))

@@ -39,7 +39,8 @@ def fit_flipped(model: Model, image: Image) -> list[Fit]:
 
     The half turn comes first, since it is right for a symmetric object that has no pairs yet.
     """
-    for signs in flips_of(model.scheme):
+    # The other methods search an image too slowly to do it three more times while a person waits.
+    for signs in flips_of(model.scheme) if model.summary.method == "cascade" else ():
         if fits := model.fit_all(_flipped_image(image, signs)):
             return [_flipped_fit(fit, image, signs) for fit in fits]
     return []

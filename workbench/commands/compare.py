@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from shapewright.workbench.commands import options
-from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
+from shapewright.workbench.commands.options import Scheduler
+from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
 
 _VARIANTS_HELP = (
     "Any of gray, rgb, i1i2i3, lalphabeta, i1i2i3-off, i1i2i3-local, lalphabeta-local, "

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from shapewright.workbench.commands import options
-from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
+from shapewright.workbench.commands.options import Scheduler
+from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

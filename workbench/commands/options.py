@@ -28,3 +28,6 @@ PtsOrigin = Annotated[
 ]
 WithImages = Annotated[bool, Option("--with-images", help="Write the images too.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace landmark files that exist.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from shapewright.workbench.commands import options
-from shapewright.workbench.commands.terminal import Scheduler, list_problems, progress_bar, say
+from shapewright.workbench.commands.options import Scheduler
+from shapewright.workbench.commands.terminal import list_problems, progress_bar, say
 
 
 def _choice(help: str, panel: str = "Pipeline", **more: Any) -> Any:

@@ -3,13 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
-
-from typer import Option
-
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-]
 
 
 def say(message: str) -> None:

@@ -88,7 +88,7 @@ def _draw(picture: Image, points: Points, layer: Layer) -> None:
     color = ImageColor.getrgb(layer.color)
     lines = list(_fixed_point(contour_segments(points, layer.scheme)))
     cv2.polylines(picture, lines, False, color, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
-    radius = 1.3 if len(points) > 30 else 3.0
+    radius = 1.3 * max(picture.shape[1] / TILE_SIZE[0], 1) if len(points) > 30 else 3.0
     dots = _fixed_point(points[np.isfinite(points).all(1)]).tolist()
     # A dark rim keeps the dots visible on bright backgrounds.
     for shade, reach in (((0, 0, 0), radius + 0.5), (color, radius)):

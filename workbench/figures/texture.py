@@ -10,15 +10,15 @@ from shapewright.engine.fitting.appearance.fitter import Descent
 from shapewright.engine.fitting.appearance.portrait import with_alpha
 from shapewright.engine.fitting.appearance.texture import Reading
 from shapewright.engine.fitting.appearance.view import COLORS
-from shapewright.engine.records import Array, Image, Points
-from shapewright.engine.shape.warp import Warp, spline_matrix
+from shapewright.engine.morphometrics import deformation_grid
+from shapewright.engine.records import Image, Points
+from shapewright.engine.shape.warp import Warp
 from shapewright.workbench.figures import style
-from shapewright.workbench.figures.overlays import Layer, around
+from shapewright.workbench.figures.overlays import Layer
 from shapewright.workbench.figures.photos import add_lines, add_shape, photo_figure
 
 PICTURE_SIZE = (260, 260)
 _RESIDUAL_GAIN = 2
-_GRID_CELLS, _STEPS_IN_A_CELL = 16, 4
 
 
 def reading_pictures(warp: Warp, reading: Reading) -> dict[str, Image]:
@@ -58,23 +58,9 @@ def error_curve(descents: Sequence[Descent], step: int, error: float) -> go.Figu
 
 def spline_grid(image: Image, reference: Points, fit: Layer) -> go.Figure:
     """A grid around the reference shape, deformed onto the fit (the paper's Figure 3)."""
-    grid = _square_grid(reference)
-    bent = (spline_matrix(reference, grid.reshape(-1, 2)) @ fit.points).reshape(grid.shape)
-    figure = photo_figure(image, [], bent.reshape(-1, 2))
-    for lines in (bent[::_STEPS_IN_A_CELL], bent.swapaxes(0, 1)[::_STEPS_IN_A_CELL]):
-        pieces = np.stack([lines[:, :-1], lines[:, 1:]], axis=2)
-        add_lines(figure, pieces.reshape(-1, 2, 2), style.LABEL, opacity=0.7)
+    lines = deformation_grid(reference, fit.points)
+    figure = photo_figure(image, [], np.vstack(lines))
+    pieces = np.vstack([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
+    add_lines(figure, pieces, style.LABEL, opacity=0.7)
     add_shape(figure, fit)
     return figure
-
-
-def _square_grid(shape: Points) -> Array:
-    left, top, width, height = around(shape, margin=0.1, least=0)
-    cell = max(width, height) / _GRID_CELLS
-
-    def along(low: float, length: float) -> Array:
-        cells = round(length / cell)
-        shares = np.linspace(-0.5, 0.5, cells * _STEPS_IN_A_CELL + 1)
-        return low + length / 2 + cell * cells * shares
-
-    return np.stack(np.meshgrid(along(left, width), along(top, height)), axis=-1)

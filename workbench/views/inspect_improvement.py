@@ -8,7 +8,7 @@ from shapewright.workbench.figures import curves
 from shapewright.workbench.tasks.improvement import Improvement, improvement
 from shapewright.workbench.tasks.wording import counted
 from shapewright.workbench.views import kit
-from shapewright.workbench.views.model_choice import describe
+from shapewright.workbench.views.model_choice import MENU_WIDTH, describe
 
 
 def show(project: Project, record: ModelRecord) -> None:
@@ -19,7 +19,9 @@ def show(project: Project, record: ModelRecord) -> None:
     earlier = next((index for index, other in enumerate(others) if other < record.id), 0)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         other = others[
-            st.selectbox("Against", others, earlier, lambda id: describe(others[id]), width=360)
+            st.selectbox(
+                "Against", others, earlier, lambda id: describe(others[id]), width=MENU_WIDTH
+            )
         ]
         with st.spinner("Comparing"):
             change = improvement(project, other, record)

@@ -5,6 +5,8 @@ import streamlit as st
 from shapewright.db.models import ModelRecord, list_models
 from shapewright.db.project import Project
 
+MENU_WIDTH = 420
+
 
 def choose_model(project: Project) -> ModelRecord | None:
     """A menu that starts at the model in use. None, and no menu, if there are no models."""
@@ -18,13 +20,13 @@ def choose_model(project: Project) -> ModelRecord | None:
         index,
         format_func=lambda model_id: describe(records[model_id]),
         label_visibility="collapsed",
-        width=360,
+        width=MENU_WIDTH,
     )
     return records[chosen]
 
 
 def describe(record: ModelRecord) -> str:
     error = record.summary["held_out_error"]
-    parts = [record.name, f"{record.summary['n_samples']:,} objects"]
+    parts = [record.name, record.summary["method"], f"{record.summary['n_samples']:,} objects"]
     parts += [] if error is None else [f"error {error:.2f}"]
     return " · ".join([*parts, "in use"] if record.current else parts)
