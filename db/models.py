@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select, update
 
 from shapewright.db.project import Project
 from shapewright.db.tables import models, runs
@@ -48,6 +48,12 @@ def add_model(
     with project.write() as connection:
         model_id = connection.execute(row.returning(models.c.id)).scalar_one()
         return _read(project, models.c.id == model_id)[0]
+
+
+def next_number(project: Project) -> int:
+    """One more than any model has had, removed ones included."""
+    with project.read() as connection:
+        return (connection.scalar(select(func.max(models.c.id))) or 0) + 1
 
 
 def list_models(project: Project) -> list[ModelRecord]:

@@ -38,10 +38,11 @@ def _say_compiling(page: ScriptRunContext | None) -> None:
     """From a thread of its own, since the caller may be one that belongs to no page."""
 
     def say() -> None:
+        add_script_run_ctx(ctx=page)
         with suppress(RerunException, StopException):
             st.toast(NOTICE, icon=":material/hourglass_top:", duration="long")
 
-    thread = add_script_run_ctx(Thread(target=say, daemon=True), page)
+    thread = Thread(target=say, daemon=True)
     thread.start()
     thread.join()
 

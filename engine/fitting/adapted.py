@@ -25,6 +25,10 @@ class Adapted:
     offsets: Points
     """`(n, 2)`, in the frame of `reference`."""
 
+    @property
+    def fast(self) -> bool:
+        return self.inner.fast
+
     def refine(self, image: Image, start: Points, near: bool = False) -> Trace:
         a, b = similarity(self.convert(self.reference), start)
         trace = self.inner.refine(image, to_points(a * to_complex(self.reference) + b))

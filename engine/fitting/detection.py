@@ -17,6 +17,7 @@ _TILTED_SIDE = 280
 # Smaller faces, in the image's own pixels, are too coarse to fit.
 _SMALLEST_FACE = 32
 _WINDOW = 20
+_GROUPING = 0.2
 _TILTS = np.radians([25, -25])
 _threads = threading.local()
 
@@ -26,6 +27,8 @@ class Detection:
     box: Box
     turn: float = 0.0
     """The face's clockwise tilt about the box's center, in radians."""
+    sure: bool = True
+    """Whether several windows agree on it. A single window is more often wrong than right."""
 
 
 def to_gray(image: Array) -> Image:
@@ -34,7 +37,7 @@ def to_gray(image: Array) -> Image:
 
 def detect_faces(image: Image, side: int = _FULL_SIDE) -> list[Box]:
     """Upright faces, largest first, in the image reduced to at most `side` pixels."""
-    return [found.box for found in _detect(to_gray(image), side, agreeing=4)]
+    return [found.box for found in _detect(to_gray(image), side, agreeing=4) if found.sure]
 
 
 def detection_rounds(image: Image) -> Iterator[list[Detection]]:
@@ -61,12 +64,15 @@ def _detect(
     if turn:
         small = cv2.warpAffine(small, upright, (width, height), borderMode=cv2.BORDER_REPLICATE)
     limit = round(largest * scale)
-    windows = _classifier().detectMultiScale(small, 1.15, agreeing, maxSize=(limit, limit))
+    windows = list(_classifier().detectMultiScale(small, 1.15, 0, maxSize=(limit, limit)))
+    groups, _ = cv2.groupRectangles(windows, agreeing, _GROUPING)
     back = cv2.invertAffineTransform(upright) / scale
     found = []
-    for left, top, size, _ in sorted(map(tuple, windows), key=lambda box: (-box[2], box)):
-        x, y = back @ (left + size / 2, top + size / 2, 1) - size / scale / 2
-        found.append(Detection((float(x), float(y), size / scale, size / scale), float(turn)))
+    for sure, boxes in ((True, groups), (False, windows)):
+        for left, top, size, _ in sorted(map(tuple, boxes), key=lambda box: (-box[2], box)):
+            x, y = back @ (left + size / 2, top + size / 2, 1) - size / scale / 2
+            box = float(x), float(y), size / scale, size / scale
+            found.append(Detection(box, float(turn), sure))
     return found
 
 

@@ -20,6 +20,10 @@ class Trace:
 
 
 class Fitter(Protocol):
+    @property
+    def fast(self) -> bool:
+        """Whether a search can afford a thousand runs."""
+
     def refine(self, image: Image, start: Points, near: bool = False) -> Trace:
         """Move `start` onto the object. With `near`, it is close already: skip the coarse steps."""
 

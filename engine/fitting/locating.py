@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -24,10 +25,11 @@ SETTLED = 0.87
 WHOLE_IMAGE = 0.95
 # Turns in radians, and scales.
 _RETRIES = ((0.0, 1.3), (0.0, 0.75), (0.5, 1.0), (-0.5, 1.0))
-# The smallest object that a blind search covers, as a share of the image's longer side. Faces
-# are searched blindly only in close crops, where the detector lacks the context that it needs.
-_SMALLEST_OBJECT = 0.18
-_SMALLEST_FACE = 0.45
+# Blind searches: the smallest object as a share of the image's longer side, and the step in object
+# sizes. Faces get one only where the detector finds none, and with a slow fitter only a close crop.
+_ANY_OBJECT = 0.18, 0.3
+_ANY_FACE = 0.06, 0.45
+_CLOSE_CROP = 0.45, 0.3
 _POLISHED = 4
 
 
@@ -99,20 +101,24 @@ class Locator:
                 yield attempt
 
     def _faces(self, found: list[Points]) -> Iterator[Attempt]:
-        for detections in detection_rounds(self.image):
-            for face in detections:
-                start = self.placement.in_detection(face.box, face.turn)
-                if not _overlaps(start, found):
-                    retries = self.retries_in(face.box, face.turn)
-                    yield replace(self._best_of([start], retries), box=face.box)
+        hints = []
+        for face in chain.from_iterable(detection_rounds(self.image)):
+            start = self.placement.in_detection(face.box, face.turn)
+            if not face.sure:
+                hints.append(start)
+            elif not _overlaps(start, found):
+                retries = self.retries_in(face.box, face.turn)
+                yield replace(self._best_of([start], retries), box=face.box)
+        yield from self._blindly([hints], found, [])
         if not found:
-            yield from self._blindly(_SMALLEST_FACE, found, [self._fill_image()])
+            grid = _ANY_FACE if self.fitter.fast else _CLOSE_CROP
+            yield from self._blindly(self._across(grid), found, [self._fill_image()])
 
     def _objects(self, found: list[Points]) -> Iterator[Attempt]:
         usual = self._fill_image()
         if self._convinces(usual):
             yield usual
-        yield from self._blindly(_SMALLEST_OBJECT, found, [])
+        yield from self._blindly(self._across(_ANY_OBJECT), found, [])
         yield usual
 
     def _fill_image(self) -> Attempt:
@@ -120,10 +126,13 @@ class Locator:
         starts = (self.placement.in_detection(everything, turn) for turn in self.placement.turns)
         return replace(self._best_of(starts), box=everything)
 
+    def _across(self, grid: tuple[float, float]) -> Iterator[list[Points]]:
+        return self.placement.across(self.image.shape[1], self.image.shape[0], *grid)
+
     def _blindly(
-        self, smallest: float, found: list[Points], doubtful: list[Attempt]
+        self, rounds: Iterable[list[Points]], found: list[Points], doubtful: list[Attempt]
     ) -> Iterator[Attempt]:
-        for starts in self.placement.across(self.image.shape[1], self.image.shape[0], smallest):
+        for starts in rounds:
             free = self.in_both_hands(start for start in starts if not _overlaps(start, found))
             tried = [self.from_shape(start) for start in free]
             for rank, attempt in enumerate(_best_first(tried)):

@@ -15,7 +15,6 @@ from shapewright.engine.shape.procrustes import bounding_box, to_complex, to_poi
 _TURN_STEP = math.radians(30)
 _TURN_REACHED = math.radians(28)
 _SEARCH_SCALE_STEP = 1.4
-_SEARCH_STRIDE = 0.3
 _SMALLEST_SEARCHED = 24
 THINNEST_BOX = 0.1
 
@@ -48,8 +47,10 @@ class Placement:
         middle = _middle(bounding_box(shape)) - side * _center(self._hinted)
         return middle.real - side / 2, middle.imag - side / 2, side, side
 
-    def across(self, width: int, height: int, smallest: float) -> Iterator[list[Points]]:
-        """Starts all over an image, one size at a time, down to a share of its longer side."""
+    def across(
+        self, width: int, height: int, smallest: float, stride: float
+    ) -> Iterator[list[Points]]:
+        """Starts `stride` object sizes apart, one size at a time, down to a share of the image."""
         shapes = [to_complex(self.reference) * cmath.exp(1j * turn) for turn in self.turns]
         extents = [(np.ptp(shape.real), np.ptp(shape.imag)) for shape in shapes]
         size = 0.9 * max(min(width / across, height / down) for across, down in extents)
@@ -58,8 +59,8 @@ class Placement:
             yield [
                 to_points(size * (shape - _center(shape)) + x + 1j * y)
                 for shape, (across, down) in zip(shapes, extents, strict=True)
-                for y in _positions(height, size * down, size)
-                for x in _positions(width, size * across, size)
+                for y in _positions(height, size * down, size * stride)
+                for x in _positions(width, size * across, size * stride)
             ]
             size /= _SEARCH_SCALE_STEP
 
@@ -123,7 +124,7 @@ def _center(shape: Array) -> complex:
     return _middle(bounding_box(to_points(shape)))
 
 
-def _positions(length: float, extent: float, size: float) -> Array:
+def _positions(length: float, extent: float, step: float) -> Array:
     room = max(length - extent, 0)
-    count = max(1, math.ceil(room / (_SEARCH_STRIDE * size)))
+    count = max(1, math.ceil(room / step))
     return (length - room) / 2 + (np.arange(count) + 0.5) * room / count

@@ -7,6 +7,8 @@ from sklearn.datasets import load_sample_images
 
 from shapewright.engine import ShapewrightError, read_image, train
 from shapewright.engine.evaluation import evaluate, point_errors
+from shapewright.engine.fitting import locating
+from shapewright.engine.fitting.detection import Detection
 from shapewright.engine.shape.procrustes import bounding_box
 from tests.engine.leaves import draw_leaf, write_leaves
 
@@ -61,6 +63,22 @@ def test_a_dim_gray_or_strided_image_fits_like_the_plain_one(face_model, face):
         fit = face_model.fit(variant, box)
         assert fit.ok
         assert miss(fit, plain) < 1
+
+
+@pytest.mark.parametrize(("width", "hinted"), [(80, False), (36, True)])
+def test_a_face_that_the_detector_misses_or_doubts_is_found(
+    face_model, face, monkeypatch, width, hinted
+):
+    scale = width / bounding_box(face[1])[2]
+    small = cv2.resize(face[0], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    scene = np.hstack(load_sample_images().images[: 1 + hinted])
+    scene[90 : 90 + small.shape[0], 310 : 310 + small.shape[1]] = small
+    truth = (face[1] + 0.5) * scale - 0.5 + (310, 90)
+    boxes = [face_model.placement.box_of(truth), (20, 20, 50, 50)] if hinted else []
+    rounds = [[Detection(box, sure=False) for box in boxes]]
+    monkeypatch.setattr(locating, "detection_rounds", lambda image: rounds)
+    (fit,) = face_model.fit_all(scene)
+    assert point_errors(fit.points, truth, face_model.scheme).mean() < 8
 
 
 def test_a_group_photo_gives_every_face_once(face_model, new_faces):

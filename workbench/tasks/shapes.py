@@ -9,6 +9,7 @@ from shapewright.db.labels import labels_at, spread_of_labels
 from shapewright.db.project import Project
 from shapewright.db.schemes import StoredScheme, current_scheme
 from shapewright.engine.errors import ShapewrightError
+from shapewright.engine.flipping import facing_alike
 from shapewright.engine.records import Array, Scheme
 from shapewright.engine.shape.model import ShapeModel, build_shape_model
 from shapewright.engine.shape.procrustes import centroid_size, into_frame
@@ -49,5 +50,6 @@ def _statistics(
             f"The shape model needs every point, and no label has point "
             f"{stored.scheme.point_names[unplaced[0]]} yet. Place it on a few images."
         )
+    shapes = facing_alike(shapes, stored.scheme)
     model = build_shape_model(shapes)
     return ShapeStatistics(stored.scheme, model, into_frame(shapes, model.mean))

@@ -119,9 +119,10 @@ def train_project(
             result={"problems": [asdict(problem) for problem in (*problems, *outcome.problems)]},
             file=results_file,
         )
+        numbered = f"{'Automatic' if automatic else 'Model'} {models.next_number(project)}"
         record = models.add_model(
             project,
-            name.strip() or f"{'Automatic' if automatic else 'Model'} {run.id}",
+            name.strip() or numbered,
             model_file,
             summary=summary,
             point_ids=stored.point_ids,

@@ -58,6 +58,7 @@ class TextureFitter:
     levels: tuple[Level, ...]
     """Coarse to fine."""
     portrait: Portrait
+    fast = False
 
     @property
     def coloring(self) -> Coloring:

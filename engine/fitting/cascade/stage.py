@@ -96,6 +96,7 @@ class Cascade:
     """The mean shape, centered, of size 1."""
     stages: tuple[Stage, ...]
     """From coarse to fine. The last one reads every point."""
+    fast = True
 
     def __post_init__(self) -> None:
         for stage in self.stages:

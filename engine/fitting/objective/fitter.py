@@ -45,6 +45,7 @@ class ObjectiveFitter:
     """`(2n, 2n)`: how shapes vary about `reference`, in x and y point by point."""
     levels: tuple[ObjectiveLevel, ...]
     """From coarse to fine."""
+    fast = False
 
     def __post_init__(self) -> None:
         n = len(self.reference)
