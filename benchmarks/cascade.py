@@ -43,6 +43,7 @@ _WITHOUT_BOX = {
 }
 _FOUND_BELOW_ERROR = {"muct": 10, "flywings": 2}
 _TIMING_ROUNDS = 5
+_ENLARGED_ONE_IN = 10
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,20 @@ def fitters(each: Contestants) -> list[Callable[[Image, Box], Points]]:
     return [each.dlib.fit, *ours]
 
 
-def fit_milliseconds(each: Contestants, name: str) -> list[float]:
-    """The mean over the test images in the median round, on one thread. Rounds take turns."""
-    cases = [(image, box, rectangle(box)) for image, _, box in photos(name)]
+def enlarged(name: str, zoom: int) -> list[hardships.Case]:
+    return [
+        (
+            cv2.resize(image, None, fx=zoom, fy=zoom),
+            points * zoom,
+            (left * zoom, top * zoom, width * zoom, height * zoom),
+        )
+        for image, points, (left, top, width, height) in photos(name)[::_ENLARGED_ONE_IN]
+    ]
+
+
+def fit_milliseconds(each: Contestants, timed: Sequence[hardships.Case]) -> list[float]:
+    """The mean over the images in the median round, on one thread. Rounds take turns."""
+    cases = [(image, box, rectangle(box)) for image, _, box in timed]
     calls = [lambda image, box, rect: each.dlib.predictor(image, rect)]
     calls += [lambda image, box, rect, m=model: m.fit(image, box) for model in each.ours.values()]
     threads, rounds = cv2.getNumThreads(), np.empty((_TIMING_ROUNDS, len(calls)))
@@ -116,7 +128,7 @@ def rows(name: str, count: int | None, each: Contestants) -> Iterator[list[objec
         ["dlib", *(f"`{preset}`" for preset in each.ours)],
         errors(fitters(each), name, hardships.as_taken),
         [peer_seconds or "cached", *each.seconds.values()],
-        fit_milliseconds(each, name),
+        fit_milliseconds(each, photos(name)),
         [each.dlib.file.stat().st_size / 1e6, *map(megabytes, each.ours.values())],
         strict=True,
     )
@@ -151,6 +163,14 @@ def main() -> None:
     header = ["Set, images", "Model", "Error", "Training (s)", "Fit (ms)", "File (MB)"]
     print_table("Error, time and size", header, all_rows())
     presets = [f"`{preset}`" for preset in options.presets]
+    print_table(
+        "Milliseconds a fit on enlarged MUCT photos",
+        ["Megapixels", "dlib", *presets],
+        (
+            [cases[0][0][..., 0].size / 1e6, *fit_milliseconds(done["muct", None], cases)]
+            for cases in (enlarged("muct", zoom) for zoom in (2, 6))
+        ),
+    )
     faces = fitters(done["muct", None])
     print_table(
         "Error on harder versions of MUCT's test split",

@@ -200,12 +200,13 @@ def main() -> None:
             start(folder, faces, clock)
         if timings or given.batch:
             batch(folder, faces, clock, given.shrink)
+        if every or given.training:
+            training(folder, faces, given.shrink)
+        # Last, since Streamlit replaces `__main__`, from which training starts its processes.
         if timings or given.pages:
             from benchmarks.scale_pages import pages
 
             pages(folder, faces, clock, given.shrink)
-        if every or given.training:
-            training(folder, faces, given.shrink)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,12 @@ class Detection:
 
 
 def to_gray(image: Array) -> Image:
-    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+    if image.ndim == 2:
+        return image
+    if image.strides[1] != 3 * image.strides[2]:
+        # OpenCV would copy a view of every few pixels three bytes at a time, which is slow.
+        image = cv2.merge([image[..., channel].copy() for channel in range(3)])
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
 def detect_faces(image: Image, side: int = _FULL_SIDE) -> list[Box]:

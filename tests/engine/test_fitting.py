@@ -8,7 +8,7 @@ from sklearn.datasets import load_sample_images
 from shapewright.engine import ShapewrightError, read_image, train
 from shapewright.engine.evaluation import evaluate, point_errors
 from shapewright.engine.fitting import locating
-from shapewright.engine.fitting.detection import Detection
+from shapewright.engine.fitting.detection import Detection, to_gray
 from shapewright.engine.shape.procrustes import bounding_box
 from tests.engine.leaves import draw_leaf, write_leaves
 
@@ -63,6 +63,14 @@ def test_a_dim_gray_or_strided_image_fits_like_the_plain_one(face_model, face):
         fit = face_model.fit(variant, box)
         assert fit.ok
         assert miss(fit, plain) < 1
+
+
+@pytest.mark.parametrize(
+    "view", [np.s_[::3, 1::3], np.s_[:, ::-1], np.s_[..., ::-1], np.s_[:1, :1]]
+)
+def test_any_view_of_a_photo_turns_gray_like_its_copy(face, view):
+    image = face[0][view]
+    assert np.array_equal(to_gray(image), cv2.cvtColor(image.copy(), cv2.COLOR_RGB2GRAY))
 
 
 @pytest.mark.parametrize(("width", "hinted"), [(80, False), (36, True)])

@@ -8,7 +8,10 @@ import pytest
 from shapewright.engine import Sample, Scheme, read_dataset, read_image, train
 from shapewright.engine.carrying import filled
 from shapewright.engine.flipping import facing_alike
+from shapewright.workbench.tasks.importing import import_source
+from shapewright.workbench.tasks.shapes import shape_statistics
 from shapewright.workbench.tasks.suggestions import Assistant, suggest_all, suggest_around
+from tests.engine.leaves import write_leaves
 
 WING = np.array([[20.0, 80], [90, 40], [250, 50], [290, 90], [200, 160], [100, 130], [150, 85]])
 BLANK = np.zeros((200, 320, 3), np.uint8)
@@ -51,6 +54,17 @@ def test_both_hands_share_a_mean_and_a_new_point():
     other = WING * (-1, 1)
     assert (facing_alike(np.array([WING, other, WING]), EXAMPLE.scheme) == WING).all()
     assert filled(np.r_[other[:-1], [[np.nan] * 2]], WING) == pytest.approx(other)
+
+
+def test_the_shape_model_of_both_hands_has_no_mode_for_the_hand(project, tmp_path):
+    (folder := tmp_path / "leaves").mkdir()
+    for leaf in write_leaves(folder, 8, lambda number: {"hand": (-1) ** number}):
+        rows = "".join(f"{x} {y}\n" for x, y in leaf.points + 1)
+        leaf.path.with_suffix(".pts").write_text(f"version: 1\nn_points: 7\n{{\n{rows}}}\n")
+    import_source(project, folder)
+    aligned = shape_statistics(project).aligned
+    assert len(aligned) == 8
+    assert aligned.std(axis=0).max() < 0.15 * aligned[0].std()
 
 
 def test_a_model_of_one_hand_suggests_and_refits_the_other(shared):
