@@ -1,7 +1,11 @@
-"""Train, fit and serve a page with an installed Shapewright, beside a user's own modules."""
+"""Train, fit, track and serve with an installed Shapewright, beside a user's own modules.
+
+An install gets the newest libraries, not the locked ones that the tests run on.
+"""
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,6 +36,16 @@ def train_and_fit() -> None:
     print(json.loads(shapewright("evaluate", "model.npz", "new", "--json"))["mean_error"])
     for fitted, truth in zip(engine.read_dataset("fitted", images=Path("new")), new, strict=True):
         assert np.linalg.norm(fitted.points - truth.points, axis=1).mean() < 4
+
+
+def track_and_export() -> None:
+    Path("frames").mkdir()
+    for index in range(3):
+        shutil.copy(min(Path("new").glob("*.jpg")), f"frames/{index}.jpg")
+    shapewright("track", "model.npz", "frames", "-o", "frames.csv", "--overlay", "clip.mp4")
+    shapewright("track", "model.npz", "clip.mp4", "-o", "clip.csv")
+    assert len(Path("clip.csv").read_text().splitlines()) == 4
+    shapewright("export-model", "model.npz", "-o", "model.onnx")
 
 
 def serve(chromium: str) -> None:
@@ -67,5 +81,6 @@ if __name__ == "__main__":
         Path(f"{name}.py").write_text("raise SystemExit('a module of the user was imported')\n")
     os.environ |= {"PYTHONPATH": str(Path.cwd()), "SHAPEWRIGHT_HOME": str(Path("home").resolve())}
     train_and_fit()
+    track_and_export()
     serve(sys.argv[1])
     print(f"The install in {sys.prefix} trains, fits and serves.")

@@ -15,6 +15,7 @@ from shapewright.engine.images import is_image, read_image
 from shapewright.engine.records import Image, Problem
 
 if TYPE_CHECKING:
+    from av import VideoStream
     from av.container import InputContainer
 
 FOLDER_RATE = 25.0
@@ -76,7 +77,7 @@ class Video:
 
         index, time, first, damaged = 0, -1 / self.rate, None, 0
         with _opened(self.path, self.name) as container:
-            for packet in container.demux(container.streams.best("video")):
+            for packet in container.demux(_picture_stream(container, self.name)):
                 try:
                     decoded = packet.decode()
                 except av.FFmpegError:
@@ -112,9 +113,7 @@ def open_video(path: Path, name: str = "") -> Video:
             )
         return Video(path, name, FOLDER_RATE, len(files), files)
     with _opened(path, name) as container:
-        stream = container.streams.best("video")
-        if stream is None or stream.codec_context is None:
-            raise ShapewrightError(f"{name} holds no picture that can be decoded. Choose a video.")
+        stream = _picture_stream(container, name)
         rate = float(stream.average_rate or stream.guessed_rate or FOLDER_RATE)
         seconds = (container.duration or 0) / 1e6
         # FFmpeg shortens the duration of an AVI that is cut off, but not its count of ticks.
@@ -130,7 +129,7 @@ def frame_at(path: Path, time: float) -> Image:
         stream = container.streams.video[0]
         container.seek(round((time + _TICK) / (stream.time_base or _TICK)), stream=stream)
         for frame in container.decode(stream):
-            if frame.time >= time - _TICK:
+            if (frame.time or 0) >= time - _TICK:
                 return np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
     raise ShapewrightError(f"{path} ends before {time:.2f} s. Track the video again.")
 
@@ -144,12 +143,13 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[Image, float], N
         options = {"preset": "veryfast", "crf": "20", "bf": "0"}
         stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
-        stream.gop_size = max(round(_SECONDS_BETWEEN_KEY_FRAMES * rate), 1)
+        codec = stream.codec_context
+        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
+        codec.gop_size = max(round(_SECONDS_BETWEEN_KEY_FRAMES * rate), 1)
 
         def write(image: Image, time: float) -> None:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = image.shape[:2]
+            if not codec.is_open:
+                codec.height, codec.width = image.shape[:2]
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")
             frame.pts, frame.time_base = round(time / _TICK), _TICK
             container.mux(stream.encode(frame))
@@ -158,15 +158,22 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[Image, float], N
         container.mux(stream.encode())
 
 
+def _picture_stream(container: "InputContainer", name: str) -> "VideoStream":
+    import av
+
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise ShapewrightError(f"{name} holds no picture that can be decoded. Choose a video.")
+    return stream
+
+
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator["InputContainer"]:
     import av
 
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     try:
-        with av.open(
-            str(path.absolute()), container_options=options, metadata_errors="replace"
-        ) as container:
+        with av.open(str(path.absolute()), container_options=options) as container:
             yield container
     except (FileNotFoundError, PermissionError) as error:
         raise ShapewrightError(

@@ -22,7 +22,8 @@ def encode(path, codec="libx264", frames=30, rotation=0, noise=0, **options):
     rng = np.random.default_rng(0)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 25, width=64, height=48, bit_rate=10**6)
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        container.metadata["title"] = stream.metadata["title"] = "Cafe"
         if rotation:
             stream.set_display_rotation(rotation)
         for index in range(frames):
@@ -52,6 +53,14 @@ def test_every_container_gives_the_same_frames(tmp_path, name, codec):
     np.testing.assert_allclose([frame.time for frame in frames], np.arange(30) / 25, atol=0.002)
     assert [frame.index for frame in video.frames(only={20, 3})] == [3, 20]
     assert not video.problems
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.mkv"])
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path, name):
+    before = (path := encode(tmp_path / name)).read_bytes()
+    assert b"Cafe" in before
+    path.write_bytes(before.replace(b"Cafe", "Café".encode("latin-1")))
+    assert len(list(open_video(path).frames())) == 30
 
 
 @pytest.mark.parametrize(("rotation", "red"), [(-90, (4, -4)), (90, (-4, 4)), (180, (-4, -4))])
