@@ -90,14 +90,8 @@ def fitters(each: Contestants) -> list[Callable[[Image, Box], Points]]:
 
 
 def enlarged(name: str, zoom: int) -> list[hardships.Case]:
-    return [
-        (
-            cv2.resize(image, None, fx=zoom, fy=zoom),
-            points * zoom,
-            (left * zoom, top * zoom, width * zoom, height * zoom),
-        )
-        for image, points, (left, top, width, height) in photos(name)[::_ENLARGED_ONE_IN]
-    ]
+    some = photos(name)[::_ENLARGED_ONE_IN]
+    return [hardships.resized(*case, zoom, cv2.INTER_LINEAR) for case in some]
 
 
 def fit_milliseconds(each: Contestants, timed: Sequence[hardships.Case]) -> list[float]:

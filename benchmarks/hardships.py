@@ -79,10 +79,13 @@ def covered(image: Image, points: Points, box: Box, rng: Generator) -> Case:
 
 def tiny(image: Image, points: Points, box: Box, rng: Generator) -> Case:
     """The face 50 pixels wide."""
-    scale = 50 / bounding_box(points)[2]
-    small: Array = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return resized(image, points, box, 50 / bounding_box(points)[2], cv2.INTER_AREA)
+
+
+def resized(image: Image, points: Points, box: Box, scale: float, interpolation: int) -> Case:
+    scaled: Array = cv2.resize(image, None, fx=scale, fy=scale, interpolation=interpolation)
     left, top, width, height = np.multiply(box, scale)
-    return small, (points + 0.5) * scale - 0.5, (left, top, width, height)
+    return scaled, (points + 0.5) * scale - 0.5, (left, top, width, height)
 
 
 def off_center(image: Image, points: Points, box: Box, rng: Generator) -> Case:

@@ -126,7 +126,7 @@ def open_video(path: Path, name: str = "") -> Video:
 def frame_at(path: Path, time: float) -> Image:
     """The frame at this time in a file that `video_writer` made, without reading up to it."""
     with _opened(path, str(path)) as container:
-        stream = container.streams.video[0]
+        stream = _picture_stream(container, str(path))
         container.seek(round((time + _TICK) / (stream.time_base or _TICK)), stream=stream)
         for frame in container.decode(stream):
             if (frame.time or 0) >= time - _TICK:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapewright.engine import Sample, Scheme, read_dataset, read_image, train
+from shapewright.engine import Sample, Scheme, read_dataset, read_image, train, write_dataset
 from shapewright.engine.carrying import filled
 from shapewright.engine.flipping import facing_alike
 from shapewright.workbench.tasks.importing import import_source
@@ -58,9 +58,7 @@ def test_both_hands_share_a_mean_and_a_new_point():
 
 def test_the_shape_model_of_both_hands_has_no_mode_for_the_hand(project, tmp_path):
     (folder := tmp_path / "leaves").mkdir()
-    for leaf in write_leaves(folder, 8, lambda number: {"hand": (-1) ** number}):
-        rows = "".join(f"{x} {y}\n" for x, y in leaf.points + 1)
-        leaf.path.with_suffix(".pts").write_text(f"version: 1\nn_points: 7\n{{\n{rows}}}\n")
+    write_dataset(write_leaves(folder, 8, lambda number: {"hand": (-1) ** number}), folder, "pts")
     import_source(project, folder)
     aligned = shape_statistics(project).aligned
     assert len(aligned) == 8

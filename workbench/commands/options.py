@@ -27,7 +27,7 @@ PtsOrigin = Annotated[
     Option(min=0, max=1, metavar="0|1", help="The first pixel's coordinate in SRC's .pts files."),
 ]
 WithImages = Annotated[bool, Option("--with-images", help="Write the images too.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace result files that exist.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
