@@ -231,7 +231,9 @@ def test_a_slip_is_reviewed_and_a_point_renamed(opened):
     (label,) = accepted_labels(project, ImageFilter(ids=[slipped]))
     page.get_by_role("link", name="Review").click()
     expect(page.get_by_text("Stray point").first).to_be_visible()
-    page.locator(f".st-key-open-{label.object_id}").get_by_role("button").first.click()
+    first_card = page.locator("[class*=st-key-open-]").first
+    expect(first_card).to_contain_class(f"st-key-open-{label.object_id}")
+    first_card.get_by_role("button", name="Open").first.click()
     expect(editor.root.get_by_role("option", selected=True)).to_have_count(1)
     assert (editor.image_id, editor.read("editor.active")) == (slipped, NOSE + 1)
     editor.press("y")

@@ -31,7 +31,7 @@ def face(new_faces):
 def assert_fits_like(path, plain, box):
     fit, expected = (starter_model().fit(image, box) for image in (read_image(path), plain))
     apart = np.linalg.norm(fit.points - expected.points, axis=1).mean()
-    assert fit.ok and apart <= (0.5 if path.suffix in LOSSY else 0)
+    assert fit.ok and apart <= (0.35 if path.suffix in LOSSY else 0)
 
 
 @pytest.mark.parametrize(("suffix", "mode"), [(s, mode) for s in MODES for mode in MODES[s]])
